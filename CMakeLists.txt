@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.18)
+project(skyburst VERSION 1.0.0 LANGUAGES C DESCRIPTION "An authoritative particle server")
+
+option(SKYBURST_WEB "Build the browser viewer (needs Node.js and libwebsockets)" ON)
+option(SKYBURST_TESTS "Build the tests and benchmarks" ON)
+option(SKYBURST_WERROR "Treat warnings as errors" OFF)
+set(SKYBURST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Fused multiply-adds would make results depend on the compiler and the CPU. Without errno,
+# square roots vectorise. Field tables leave trailing members zero on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
+                    -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+add_compile_definitions(_GNU_SOURCE SKYBURST_VERSION="${PROJECT_VERSION}")
+if(SKYBURST_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SKYBURST_SANITIZE)
+  add_compile_options(-fsanitize=${SKYBURST_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SKYBURST_SANITIZE})
+endif()
+
+include(common/helpers.cmake)
+
+add_subdirectory(common)
+add_subdirectory(client)
+add_subdirectory(server)
+if(SKYBURST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(server/packaging/install.cmake OPTIONAL)

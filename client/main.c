@@ -1,0 +1,72 @@
+/* `skyburst`: finds the subcommand and runs it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "command.h"
+
+#define COMMAND(name) extern const sb_command sb_command_##name;
+#include "commands.inc"
+#undef COMMAND
+
+static const sb_command *const commands[] = {
+#define COMMAND(name) &sb_command_##name,
+#include "commands.inc"
+#undef COMMAND
+    NULL};
+
+static void print_help(FILE *out) {
+    fputs("Usage: skyburst COMMAND [ARGUMENTS]\n\n"
+          "Watches, records and tests the rooms of a Skyburst server, and runs scenes alone.\n\n"
+          "Commands:\n",
+          out);
+    for (const sb_command *const *command = commands; *command; command++) {
+        fprintf(out, "  %-10s  %s\n", (*command)->name, (*command)->summary);
+    }
+    fputs("\nOptions:\n"
+          "  -h, --help  Show this help; after a command, that command's.\n"
+          "  --version   Show the version.\n\n"
+          "ADDR is [HOST[:PORT]][/ROOM], by default 127.0.0.1:7420/main; IPv6 goes in brackets.\n"
+          "SKYBURST_TOKEN holds the token to present.\n"
+          "Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv) {
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+        print_help(stdout);
+        return SB_EXIT_DONE;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("skyburst " SKYBURST_VERSION);
+        return SB_EXIT_DONE;
+    }
+    sb_guess guess = {.word = argv[0]};
+    for (const sb_command *const *command = commands; *command; command++) {
+        if (strcmp(argv[0], (*command)->name) == 0) {
+            return (*command)->run(argc, argv);
+        }
+        sb_guess_offer(&guess, (*command)->name);
+    }
+    return sb_complain("skyburst", SB_EXIT_USAGE, "unknown %s \"%s\"%s",
+                       argv[0][0] == '-' ? "option" : "command", argv[0],
+                       guess.best ? sb_guess_hint(&guess) : "; see --help");
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return SB_EXIT_USAGE;
+    }
+    /* A vanished peer or a full disk is an error to report, not a reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    int status = dispatch(argc - 1, argv + 1);
+    if (status == SB_EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        return sb_complain("skyburst", SB_EXIT_FAILED, "cannot write the output: %s",
+                           strerror(errno));
+    }
+    return status;
+}

@@ -1,0 +1,23 @@
+/* Clocks, in nanoseconds from an arbitrary start. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define SB_MILLISECOND UINT64_C(1000000)
+#define SB_SECOND UINT64_C(1000000000)
+
+static inline uint64_t sb_clock_read_ns(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * SB_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t sb_clock_now_ns(void) {
+    return sb_clock_read_ns(CLOCK_MONOTONIC);
+}
+
+/* The CPU time of all this process's threads. */
+static inline uint64_t sb_clock_cpu_ns(void) {
+    return sb_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}

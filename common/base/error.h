@@ -1,0 +1,18 @@
+/* One line that says what went wrong. A function that can fail takes an sb_error last and returns
+ * false or NULL; the caller owns the struct, and may pass NULL when it needs no reason. */
+#pragma once
+
+#include "base/core.h"
+
+typedef struct {
+    char message[512]; /* Always printable: control characters are replaced. */
+    int line, column;  /* From 1, where the error is in a text; otherwise 0. */
+} sb_error;
+
+/* Sets the message and returns false, so that `return sb_fail(...)` ends a function. */
+SB_PRINTF(2, 3) bool sb_fail(sb_error *error, const char *format, ...);
+
+/* Puts "CONTEXT: " before the message that is already there, and returns false. */
+SB_PRINTF(2, 3) bool sb_fail_within(sb_error *error, const char *format, ...);
+
+bool sb_fail_memory(sb_error *error);

@@ -1,0 +1,132 @@
+/* Wide numbers for *_kernel.c files: several lanes under AVX2, one lane in the scalar build.
+ *
+ * They are compiler vector types, so arithmetic, shifts and comparisons are the usual operators,
+ * and a scalar operand goes to every lane. A comparison gives a mask: -1 where true, 0 where
+ * false. Loads and stores need no alignment. Only exactly rounded operations are offered, which
+ * is why both builds give the same bits. */
+#pragma once
+
+#include <string.h>
+
+#include "base/core.h"
+#include "base/simd.h"
+
+#ifdef SB_WIDE_AVX2
+#include <immintrin.h>
+enum { SB_LANES64 = 4, SB_LANES32 = 8 };
+#define SB_WIDE_EITHER(avx2, scalar) (avx2)
+#else
+enum { SB_LANES64 = 1, SB_LANES32 = 1 };
+#define SB_WIDE_EITHER(avx2, scalar) (scalar)
+#endif
+
+typedef double wide_f64 __attribute__((vector_size(8 * SB_LANES64)));
+typedef float wide_f32 __attribute__((vector_size(4 * SB_LANES32)));
+typedef int32_t wide_i32 __attribute__((vector_size(4 * SB_LANES32))); /* Also wide_f32's mask. */
+typedef uint32_t wide_u32 __attribute__((vector_size(4 * SB_LANES32)));
+typedef int64_t wide_i64 __attribute__((vector_size(8 * SB_LANES64))); /* wide_f64's mask. */
+
+/* 32-bit numbers with as many lanes as wide_f64, for __builtin_convertvector. */
+typedef float half_f32 __attribute__((vector_size(4 * SB_LANES64)));
+typedef int32_t half_i32 __attribute__((vector_size(4 * SB_LANES64)));
+
+/* Defines TYPE_load, TYPE_store and TYPE_all. */
+#define SB_WIDE_ACCESS(type, element)                                                              \
+    static inline type type##_load(const void *from) {                                             \
+        type value;                                                                                \
+        memcpy(&value, from, sizeof value);                                                        \
+        return value;                                                                              \
+    }                                                                                              \
+    static inline void type##_store(void *to, type value) {                                        \
+        memcpy(to, &value, sizeof value);                                                          \
+    }                                                                                              \
+    static inline type type##_all(element value) {                                                 \
+        return value - (type){0};                                                                  \
+    }
+
+SB_WIDE_ACCESS(wide_f64, double)
+SB_WIDE_ACCESS(wide_f32, float)
+SB_WIDE_ACCESS(wide_i32, int32_t)
+SB_WIDE_ACCESS(wide_u32, uint32_t)
+SB_WIDE_ACCESS(half_f32, float)
+SB_WIDE_ACCESS(half_i32, int32_t)
+
+/* 0, 1, 2, ... */
+static inline wide_i32 wide_i32_lanes(void) {
+    return wide_i32_load((const int32_t[]){0, 1, 2, 3, 4, 5, 6, 7});
+}
+
+/* A mask as one bit a lane, the first lane lowest. */
+static inline unsigned wide_i64_bits(wide_i64 mask) {
+    return SB_WIDE_EITHER((unsigned)_mm256_movemask_pd((__m256d)mask), mask[0] < 0);
+}
+
+static inline unsigned wide_i32_bits(wide_i32 mask) {
+    return SB_WIDE_EITHER((unsigned)_mm256_movemask_ps((__m256)mask), mask[0] < 0);
+}
+
+static inline wide_f64 wide_f64_select(wide_i64 mask, wide_f64 yes, wide_f64 no) {
+    return SB_WIDE_EITHER(_mm256_blendv_pd(no, yes, (__m256d)mask), mask[0] < 0 ? yes : no);
+}
+
+static inline wide_f32 wide_f32_select(wide_i32 mask, wide_f32 yes, wide_f32 no) {
+    return SB_WIDE_EITHER(_mm256_blendv_ps(no, yes, (__m256)mask), mask[0] < 0 ? yes : no);
+}
+
+static inline wide_i32 wide_i32_select(wide_i32 mask, wide_i32 yes, wide_i32 no) {
+    return (yes & mask) | (no & ~mask);
+}
+
+/* Each minimum and maximum gives `b` when either is NaN. */
+static inline wide_f64 wide_f64_min(wide_f64 a, wide_f64 b) {
+    return SB_WIDE_EITHER(_mm256_min_pd(a, b), a[0] < b[0] ? a : b);
+}
+
+static inline wide_f64 wide_f64_max(wide_f64 a, wide_f64 b) {
+    return SB_WIDE_EITHER(_mm256_max_pd(a, b), a[0] > b[0] ? a : b);
+}
+
+static inline wide_f32 wide_f32_min(wide_f32 a, wide_f32 b) {
+    return SB_WIDE_EITHER(_mm256_min_ps(a, b), a[0] < b[0] ? a : b);
+}
+
+static inline wide_f32 wide_f32_max(wide_f32 a, wide_f32 b) {
+    return SB_WIDE_EITHER(_mm256_max_ps(a, b), a[0] > b[0] ? a : b);
+}
+
+static inline wide_f64 wide_f64_sqrt(wide_f64 a) {
+    return SB_WIDE_EITHER(_mm256_sqrt_pd(a), (wide_f64){__builtin_sqrt(a[0])});
+}
+
+static inline wide_f32 wide_f32_sqrt(wide_f32 a) {
+    return SB_WIDE_EITHER(_mm256_sqrt_ps(a), (wide_f32){__builtin_sqrtf(a[0])});
+}
+
+static inline wide_f64 wide_f64_floor(wide_f64 a) {
+    return SB_WIDE_EITHER(_mm256_floor_pd(a), (wide_f64){__builtin_floor(a[0])});
+}
+
+static inline wide_f32 wide_f32_floor(wide_f32 a) {
+    return SB_WIDE_EITHER(_mm256_floor_ps(a), (wide_f32){__builtin_floorf(a[0])});
+}
+
+static inline wide_f64 wide_f64_abs(wide_f64 a) {
+    return (wide_f64)((wide_i64)a & INT64_MAX);
+}
+
+static inline wide_f32 wide_f32_abs(wide_f32 a) {
+    return (wide_f32)((wide_i32)a & INT32_MAX);
+}
+
+/* Widening conversions; gcc splits __builtin_convertvector's into halves. */
+static inline wide_f64 wide_f64_from_i32(half_i32 a) {
+    return SB_WIDE_EITHER(_mm256_cvtepi32_pd((__m128i)a), (wide_f64){a[0]});
+}
+
+static inline wide_f64 wide_f64_from_f32(half_f32 a) {
+    return SB_WIDE_EITHER(_mm256_cvtps_pd(a), (wide_f64){a[0]});
+}
+
+static inline wide_i64 wide_i64_from_i32(half_i32 a) {
+    return SB_WIDE_EITHER((wide_i64)_mm256_cvtepi32_epi64((__m128i)a), (wide_i64){a[0]});
+}

@@ -1,0 +1,10 @@
+# The script behind sb_embed: writes FILES, parted by "|", to OUTPUT as C string literals.
+string(REPLACE "|" ";" FILES "${FILES}")
+set(text "")
+foreach(path ${FILES})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND text "EMBED(\"${name}\", \"${bytes}\")\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}")

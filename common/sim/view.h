@@ -1,0 +1,60 @@
+/* A read-only view of a running system, for encoders and printers. It is valid until the system
+ * next changes, and any number of threads may read it meanwhile. */
+#pragma once
+
+#include "sim/block.h"
+#include "sim/style.h"
+
+/* What a kind's particles do when nothing else acts on them. Each tick:
+ *   position += velocity; velocity = (velocity + gravity) x damping */
+typedef struct {
+    double gravity[3];
+    double damping;
+    bool exact; /* Nothing else ever changes their position or velocity. */
+} sb_motion;
+
+/* A spring or a wall, to be drawn. */
+typedef struct {
+    float from[3], to[3];
+    sb_color color;
+} sb_line;
+
+/* The columns that a scene's frames have beyond x, y and colour. */
+enum { SB_SHOWS_Z = 1, SB_SHOWS_SIZE = 2, SB_SHOWS_BLEND = 4, SB_SHOWS_MATERIAL = 8 };
+
+typedef struct {
+    /* Fixed while `epoch` stays the same. */
+    sb_column_set columns;
+    unsigned shows;
+    size_t kind_count;
+    const sb_style *styles;   /* By kind. */
+    const sb_motion *motions; /* By kind. */
+    double extent[3];
+    bool bounded; /* Particles outside 0..extent are removed. */
+
+    /* Changes whenever the particles do other than by a tick (a reload, a clear): the bitmaps
+     * below then say nothing about the view before. */
+    uint64_t epoch;
+
+    uint64_t tick;
+    size_t count;
+    size_t block_count;
+    const sb_block *const *blocks; /* Oldest first; none is empty. */
+
+    /* What the last tick did. Bit n of a bitmap (word n / 64, bit n % 64) stands for particle n of
+     * the `previous_count` in the view before; bits past those are 0. The survivors are now the
+     * first `survivor_count` particles, in the same order, and the rest are newborn. A newborn has
+     * already taken its first step. */
+    size_t previous_count, survivor_count;
+    const uint64_t *removed;
+    const uint64_t *removed_early; /* Those of `removed` whose life had not gone below 0. */
+
+    size_t line_count;
+    const sb_line *lines;
+} sb_view;
+
+/* The index of the block that holds particle `index`, which is below `count`. */
+size_t sb_view_find(const sb_view *view, size_t index);
+
+/* Shades a whole block of the view into `out`, which has room for its count. */
+void sb_view_shade(const sb_view *view, const sb_block *block, const sb_shade_output *out);

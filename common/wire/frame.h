@@ -1,0 +1,44 @@
+/* A frame as drawing code sees it, whatever encoding or world it came from. Every pointer is
+ * borrowed from whoever filled the struct. */
+#pragma once
+
+#include "sim/view.h"
+
+enum { SB_NAME_BYTES = 64, SB_FRAME_PLAYERS = 32 };
+
+typedef enum { SB_ENCODING_PLAIN, SB_ENCODING_DELTA } sb_encoding;
+
+typedef struct {
+    uint64_t id;
+    char name[SB_NAME_BYTES + 1]; /* Printable. */
+    double x, y, z;
+    bool down;
+} sb_player;
+
+/* What a room says in each frame besides its particles. */
+typedef struct {
+    size_t viewers;
+    size_t player_count;
+    sb_player players[SB_FRAME_PLAYERS]; /* Newest first. */
+} sb_audience;
+
+typedef struct {
+    uint64_t tick;
+    size_t count, total;
+    bool key;         /* It stands alone; every plain frame does. */
+    unsigned tier;    /* It holds about one in 4^tier of the kinds that are not essential. */
+    unsigned divisor; /* Ticks from one frame of its stream to the next. */
+    sb_audience audience;
+
+    /* `count` values each, oldest first. Those marked ? are NULL when the scene lacks them. */
+    const float *position[3]; /* z? Values may be anything, NaN included. */
+    const float *velocity[3]; /* Units a tick; all NULL in a plain frame. */
+    const sb_color *color;
+    const float *size;        /* ? SB_DEFAULT_RADIUS */
+    const uint8_t *blend;     /* ? Additive for sparks, alpha for the other finishes. */
+    const uint8_t *material;  /* ? 0. May be out of range: draw that as the default material. */
+    const uint8_t *essential; /* ? 0. Nonzero where the tier did not thin, so do not brighten. */
+
+    size_t line_count;
+    const sb_line *lines;
+} sb_frame;
