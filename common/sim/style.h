@@ -1,7 +1,7 @@
 /* How a kind's colour and size follow from a particle's state. The store keeps only what a
  * particle was born with; plain frames and delta decoders both derive the rest here, in float32.
  *
- * With age = span - life and t = age / max(span, 1), in this order:
+ * With age = span - life and t = age / max(span, 1), kept within 0..1, in this order:
  *   colour = color + (end_color - color) t    where the scene has the column
  *   size   = radius + (end_radius - radius) t  likewise
  *   colour x= tint(t) / 255, size x= scale(t)  ramps of evenly spaced stops, linear between
@@ -10,6 +10,7 @@
  * Each channel is then rounded to the nearest byte. */
 #pragma once
 
+#include "base/simd.h"
 #include "sim/block.h"
 
 enum { SB_RAMP_STOPS = 16 };
@@ -52,5 +53,11 @@ typedef struct {
     uint8_t *blend, *material;
 } sb_shade_output;
 
+SB_DECLARE_KERNEL(void, sb_style_shade,
+                  (const sb_style *styles, const sb_shade_input *in, const sb_shade_output *out));
+
 /* `styles` is indexed by kind. Pure; any thread. */
-void sb_style_shade(const sb_style *styles, const sb_shade_input *in, const sb_shade_output *out);
+static inline void sb_style_shade(const sb_style *styles, const sb_shade_input *in,
+                                  const sb_shade_output *out) {
+    SB_PICK(sb_style_shade)(styles, in, out);
+}
