@@ -1,0 +1,47 @@
+#include "draw/light.h"
+
+static float decode(uint8_t byte) {
+    float value = byte / 255.0f;
+    return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
+}
+
+static uint8_t encode(float value) {
+    if (!(value > 0.0031308f)) {
+        return value > 0 ? (uint8_t)(value * 12.92f * 255 + 0.5f) : 0;
+    }
+    return value < 1 ? (uint8_t)((1.055f * powf(value, 1 / 2.4f) - 0.055f) * 255 + 0.5f) : 255;
+}
+
+sb_rgb sb_rgb_from_color(sb_color color) {
+    return (sb_rgb){decode(color.r), decode(color.g), decode(color.b), 0};
+}
+
+sb_color sb_rgb_to_color(sb_rgb light) {
+    return (sb_color){encode(light[0]), encode(light[1]), encode(light[2]), 255};
+}
+
+const sb_material *sb_look_material(const sb_look *look, size_t index) {
+    const sb_material *materials = look->materials.items;
+    return index < look->materials.count ? &materials[index] : sb_material_schema.defaults;
+}
+
+size_t sb_stage_lamps(const sb_stage *stage, double seconds, sb_lamp lamps[SB_LAMPS_MAX]) {
+    sb_vec centre = {stage->width / 2, stage->height / 2, stage->depth / 2};
+    size_t count = SB_MIN(stage->look.lights.count, (size_t)SB_LAMPS_MAX);
+    if (!count) {
+        double reach = 2 * fmax(stage->width, stage->height);
+        lamps[0] = (sb_lamp){sb_vec_add(centre, sb_vec_scale((sb_vec){-0.7, -1, -1}, reach)),
+                             {1, 1, 1, 0}};
+        return 1;
+    }
+    const sb_light *lights = stage->look.lights.items;
+    for (size_t i = 0; i < count; i++) {
+        double angle = fmod(lights[i].revolve * seconds, 360) * SB_PI / 180;
+        sb_vec arm = sb_vec_sub(lights[i].at, centre);
+        sb_vec turned = {arm.x * cos(angle) - arm.z * sin(angle), arm.y,
+                         arm.x * sin(angle) + arm.z * cos(angle)};
+        lamps[i] = (sb_lamp){sb_vec_add(centre, turned),
+                             sb_rgb_from_color(lights[i].color) * (float)lights[i].intensity};
+    }
+    return count;
+}

@@ -1,0 +1,23 @@
+/* Light in linear RGB, where it adds up, and the look's materials and lamps. Any thread. */
+#pragma once
+
+#include "sim/stage.h"
+
+/* Red, green, blue and a spare lane. 1 is the screen's white; light may be brighter. */
+typedef float sb_rgb __attribute__((vector_size(16)));
+
+sb_rgb sb_rgb_from_color(sb_color color); /* Ignores alpha; the spare lane is 0. */
+sb_color sb_rgb_to_color(sb_rgb light);   /* Clips to 0..1; opaque. */
+
+/* The material of that index, or the default one. */
+const sb_material *sb_look_material(const sb_look *look, size_t index);
+
+typedef struct {
+    sb_vec at;
+    sb_rgb light;
+} sb_lamp;
+
+enum { SB_LAMPS_MAX = 8 };
+
+/* The stage's lights as they stand at that time; without any, one at the viewer's upper left. */
+size_t sb_stage_lamps(const sb_stage *stage, double seconds, sb_lamp lamps[SB_LAMPS_MAX]);
