@@ -1,0 +1,64 @@
+/* A client's connection to a room, on a libuv loop. It says hello, follows redirects, notices a
+ * dead server, tries a cluster's other nodes and reconnects with back-off. What it holds is bounded
+ * whatever the server does. Only the loop's thread may call; callbacks come from the loop alone,
+ * and may call anything here, sb_connection_close included. */
+#pragma once
+
+#include <uv.h>
+
+#include "net/address.h"
+
+typedef struct sb_connection sb_connection;
+
+typedef struct {
+    const char *reason; /* One printable line, which names the address. */
+    sb_code code;       /* The server's fatal error, if it sent one. */
+    bool final;         /* No retry follows; close the connection or join another room. */
+    uint64_t retry_ms;
+} sb_outage;
+
+typedef struct {
+    sb_address address;
+    sb_hello hello; /* Copied. `version` is filled in, and `room` comes from the address. */
+    bool no_hello;  /* Only connect, to ask for `rooms` or `scenes`. */
+
+    /* Once it has been welcomed, try again after any outage that time may mend. With `persist`,
+     * do so from the start too. */
+    bool reconnect, persist;
+
+    void *user;
+    void (*on_open)(void *user); /* Each socket, once connected. May be NULL. */
+
+    /* Every known message but redirects, fatal errors and its own pongs. Both arguments last for
+     * the call; `body` has no length. A `welcome` starts a new chain of frames. */
+    void (*on_message)(void *user, const sb_message *message, sb_bytes body);
+    void (*on_outage)(void *user, const sb_outage *outage);
+} sb_connection_options;
+
+/* NULL when memory runs out; every other failure is an outage. */
+sb_connection *sb_connection_open(uv_loop_t *loop, const sb_connection_options *options);
+
+/* No callback follows. The memory goes when the loop next runs. Accepts NULL. */
+void sb_connection_close(sb_connection *connection);
+
+/* False, with nothing sent, while there is no socket or the server has megabytes yet to read.
+ * What a `view` changes also holds after a reconnection. */
+bool sb_connection_send(sb_connection *connection, const sb_message *message);
+bool sb_connection_send_body(sb_connection *connection, sb_bytes body);
+
+/* Says hello to another room, after a final outage too. Frames stop until its `welcome`. */
+void sb_connection_join(sb_connection *connection, const char *room);
+
+/* Stops or resumes reading, so that a slow consumer pushes back on the server. Messages that were
+ * already read still arrive. */
+void sb_connection_hold(sb_connection *connection, bool held);
+
+/* The last `welcome`, or NULL. It outlives outages, and is freed once on_message has returned for
+ * the next one. */
+const sb_welcome *sb_connection_welcome(const sb_connection *connection);
+
+const sb_address *sb_connection_address(const sb_connection *connection); /* After redirects. */
+uint64_t sb_connection_round_trip_ns(const sb_connection *connection);    /* 0 until measured. */
+
+/* SKYBURST_TOKEN, or NULL when it is not set. For `hello.token`. */
+const char *sb_connection_token(void);

@@ -1,0 +1,207 @@
+/* Every message of the protocol as a struct, read and written from one table each. The bodies of
+ * `frame` messages belong to encoder.h and decoder.h. Any thread may call.
+ *
+ * An optional key that is absent reads as NULL, NAN, SB_ABSENT or SB_UNSAID, and those are left
+ * out when writing. Texts are UTF-8 without NUL, but not yet safe to print. */
+#pragma once
+
+#include "base/arena.h"
+#include "scene/scene.h"
+#include "sim/input.h"
+#include "wire/frame.h"
+#include "wire/framing.h"
+
+#define SB_ABSENT INT64_MIN
+
+enum { SB_PROTOCOL_VERSION = 1, SB_ROOM_NAME_BYTES = 64, SB_STATS_TICKS = 256 };
+
+typedef enum { SB_UNSAID, SB_NO, SB_YES } sb_maybe;
+typedef enum { SB_ROLE_VIEW, SB_ROLE_PLAY, SB_ROLE_ADMIN } sb_role;
+typedef enum { SB_FROM_CLIENT, SB_FROM_SERVER } sb_sender;
+
+/* After each: its name on the wire where that differs, and its member of sb_message. */
+typedef enum {
+    SB_MSG_HELLO,       /* hello */
+    SB_MSG_LIST_ROOMS,  /* "rooms": query */
+    SB_MSG_LIST_SCENES, /* "scenes": query. Like "rooms", also before hello. */
+    SB_MSG_GET_STATS,   /* "stats": nothing. After hello, in any role. */
+    SB_MSG_POINTER,     /* pointer */
+    SB_MSG_ADD,         /* add */
+    SB_MSG_VIEW,        /* view */
+    SB_MSG_ACK,         /* ack */
+    SB_MSG_PING,        /* ping */
+
+    /* From an admin, after hello: admin. Each gets a `reply`; other roles get `forbidden`. */
+    SB_MSG_CREATE,  /* room, scene or source (and file), settings, picture, temporary */
+    SB_MSG_CHANGE,  /* scene or source (and file), settings; either alone, settings are merged */
+    SB_MSG_PAUSE,   /* paused */
+    SB_MSG_CLEAR,   /* Removes every particle. */
+    SB_MSG_CLOSE,   /* Its viewers get `no_room`. */
+    SB_MSG_SOURCE,  /* The reply holds the room's YAML. */
+    SB_MSG_PICTURE, /* picture */
+    SB_MSG_KICK,    /* player, who gets `kicked` */
+
+    SB_MSG_WELCOME,  /* welcome */
+    SB_MSG_FRAME,    /* frame: for reading only */
+    SB_MSG_APPLIED,  /* applied */
+    SB_MSG_ROOMS,    /* list, of sb_room_label */
+    SB_MSG_SCENES,   /* list, of sb_scene_label */
+    SB_MSG_STATS,    /* stats */
+    SB_MSG_REDIRECT, /* redirect */
+    SB_MSG_ERROR,    /* error */
+    SB_MSG_PONG,     /* ping */
+    SB_MSG_REPLY,    /* reply */
+    SB_MSG_COUNT
+} sb_message_type;
+
+typedef struct {
+    int64_t version;
+    const char *room, *name, *token; /* The server checks their form and length. */
+    sb_encoding encoding;
+    int64_t max_particles; /* 0 means all. */
+    bool acks;
+    bool paused; /* Join with no frames, as after `view`. */
+} sb_hello;
+
+typedef struct {
+    const char *token;
+} sb_query;
+
+typedef struct {
+    sb_pointer input;
+    int64_t seq;
+} sb_pointer_message;
+
+typedef struct {
+    sb_list particles; /* sb_addition. An absent lifetime is INT32_MAX: clamp it to the role's. */
+    int64_t seq;
+} sb_add_message;
+
+typedef struct {
+    int64_t max_particles; /* 0 means all, and SB_ABSENT no change. */
+    sb_maybe paused;
+    bool key;
+} sb_view_message;
+
+typedef struct {
+    int64_t tick;
+} sb_tick_message;
+
+typedef struct {
+    sb_bytes id; /* Any value, still in MessagePack. */
+} sb_ping;
+
+typedef struct {
+    int64_t id;        /* Echoed in the reply. */
+    const char *room;  /* NULL means the sender's. */
+    const char *scene; /* A built-in's name. */
+    sb_bytes source;   /* A scene file's contents. */
+    const char *file;  /* What errors call `source`. */
+    sb_list settings;  /* sb_setting, with the keys of --room. */
+    sb_bytes picture;
+    bool temporary; /* The room closes like one made on demand. */
+    bool paused;
+    int64_t player;
+} sb_admin;
+
+typedef struct {
+    int64_t version, id;
+    sb_role role;
+    const char *room;
+    int64_t tick;
+    bool paused;   /* An admin has stopped the room's clock. */
+    sb_list nodes; /* const char * */
+    sb_stage stage;
+} sb_welcome;
+
+typedef struct {
+    int64_t seq, tick;
+} sb_applied;
+
+typedef struct {
+    const char *name, *scene;
+    double rate;
+    int64_t viewers, particles;
+    bool paused;
+    const char *node; /* In a cluster, the owner's address. */
+} sb_room_label;
+
+typedef struct {
+    const char *name, *description;
+} sb_scene_label;
+
+/* The sender's room, then the whole process. Counts are totals since each began. */
+typedef struct {
+    int64_t tick, particles, viewers, dropped;
+    sb_list tick_ms; /* double: the work of the last SB_STATS_TICKS ticks at most, up to `tick`. */
+    double cpu_seconds;
+    int64_t resident_bytes, allocated_bytes;
+    int64_t threads, connections;
+} sb_stats;
+
+typedef struct {
+    const char *address, *url;
+} sb_redirect;
+
+typedef struct {
+    const char *code, *message;
+    bool fatal;
+} sb_error_message;
+
+typedef struct {
+    int64_t id;
+    bool ok;
+    const char *message;  /* Why not. */
+    int64_t line, column; /* From 1, where `source` is at fault; otherwise 0. */
+    const char *room;
+    const char *yaml; /* For `source`, and for a `create` or `change` that carried one. */
+    sb_list warnings; /* const char * */
+} sb_reply;
+
+typedef struct {
+    sb_message_type type;
+    union {
+        sb_hello hello;
+        sb_query query;
+        sb_pointer_message pointer;
+        sb_add_message add;
+        sb_view_message view;
+        sb_tick_message ack, frame;
+        sb_ping ping;
+        sb_admin admin;
+        sb_welcome welcome;
+        sb_applied applied;
+        sb_list list;
+        sb_stats stats;
+        sb_redirect redirect;
+        sb_error_message error;
+        sb_reply reply;
+    };
+    sb_arena arena; /* Owns all that a message that was read points to. */
+} sb_message;
+
+/* A message with every key absent or at its default, to fill in and write. It needs no freeing. */
+sb_message sb_message_new(sb_message_type type);
+
+/* `text` is borrowed. It is fatal if the code is. */
+sb_message sb_message_error(sb_code code, const char *text);
+
+/* Appends the body alone, as for WebSocket, or the length and the body, as for TCP. */
+void sb_message_write(const sb_message *message, sb_buffer *out);
+void sb_message_write_framed(const sb_message *message, sb_buffer *out);
+
+/* Reads a body and keeps no pointer into it. On SB_CODE_NONE the caller frees `message`; otherwise
+ * nothing is held, and the code and the error are what to tell the sender. */
+sb_code sb_message_read(sb_message *message, sb_sender sender, sb_bytes body, size_t max_depth,
+                        sb_error *error);
+void sb_message_free(sb_message *message); /* Accepts a zeroed one. */
+
+const char *sb_message_name(sb_message_type type);
+const char *sb_role_name(sb_role role);
+
+static inline bool sb_message_needs_admin(sb_message_type type) {
+    return type >= SB_MSG_CREATE && type <= SB_MSG_KICK;
+}
+
+/* [a-z0-9][a-z0-9_-]{0,63}; the error states that rule. */
+bool sb_room_name_check(const char *name, sb_error *error);
