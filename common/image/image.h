@@ -20,3 +20,6 @@ bool sb_image_decode(sb_bytes file, int longest_side, uint64_t max_pixels, sb_im
 
 /* Writes a .png or a .bmp, by the path's ending: all of it, or nothing. */
 bool sb_image_save(const sb_image *image, const char *path, sb_error *error);
+
+/* Whether sb_image_save knows the path's ending, for a check before long work. */
+bool sb_image_can_save(const char *path);

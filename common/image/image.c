@@ -1,0 +1,60 @@
+#include "image/image.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "image/formats.h"
+
+bool sb_image_resize(sb_image *image, int width, int height, sb_error *error) {
+    if (width < 1 || height < 1) {
+        return sb_fail(error, "a picture cannot be %d x %d", width, height);
+    }
+    sb_color *pixels = sb_realloc(image->pixels, (size_t)width * height, sizeof *pixels);
+    if (!pixels) {
+        return sb_fail_memory(error);
+    }
+    *image = (sb_image){width, height, pixels};
+    return true;
+}
+
+void sb_image_free(sb_image *image) {
+    sb_free(image->pixels);
+    *image = (sb_image){0};
+}
+
+static bool starts_with(sb_bytes file, const char *signature) {
+    return file.size >= strlen(signature) && !memcmp(file.data, signature, strlen(signature));
+}
+
+bool sb_image_decode(sb_bytes file, int longest_side, uint64_t max_pixels, sb_image *image,
+                     sb_error *error) {
+    bool png = starts_with(file, "\x89PNG");
+    if (!png && !starts_with(file, "\xff\xd8\xff")) {
+        return sb_fail(error, "not a PNG or JPEG picture; convert it to one of those");
+    }
+    sb_shrinker shrinker = {.longest_side = longest_side, .max_pixels = max_pixels};
+    bool done = (png ? sb_png_decode : sb_jpeg_decode)(file, &shrinker, error) &&
+                sb_shrinker_finish(&shrinker, image, error);
+    sb_shrinker_free(&shrinker);
+    return done;
+}
+
+bool sb_image_can_save(const char *path) {
+    return sb_text_has_suffix(path, ".png") || sb_text_has_suffix(path, ".bmp");
+}
+
+bool sb_image_save(const sb_image *image, const char *path, sb_error *error) {
+    if (!sb_image_can_save(path)) {
+        return sb_fail(error, "cannot write %s: the name must end in .png or .bmp", path);
+    }
+    sb_draft_file file;
+    if (!sb_file_begin(&file, path, error)) {
+        return false;
+    }
+    bool png = sb_text_has_suffix(path, ".png");
+    if (!(png ? sb_png_encode : sb_bmp_encode)(image, file.stream, error)) {
+        sb_file_abandon(&file);
+        return sb_fail_within(error, "cannot write %s", path);
+    }
+    return sb_file_commit(&file, error);
+}

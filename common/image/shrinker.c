@@ -1,0 +1,121 @@
+#include "image/shrinker.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+/* With 8 bits of alpha, sums of this scale hold 2^36 pixels. */
+enum { FULL_LIGHT = 1 << 20 };
+
+typedef struct sb_light_sum {
+    uint64_t r, g, b, alpha, count;
+} light_sum;
+
+static uint32_t to_light(int byte) {
+    double value = byte / 255.0;
+    double light = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    return (uint32_t)(light * FULL_LIGHT + 0.5);
+}
+
+/* The byte whose light is nearest. */
+static uint8_t from_light(const uint32_t *table, uint64_t light) {
+    unsigned byte = 0;
+    for (unsigned bit = 128; bit; bit /= 2) {
+        unsigned next = byte + bit;
+        byte = table[next - 1] + table[next] <= 2 * light ? next : byte;
+    }
+    return (uint8_t)byte;
+}
+
+bool sb_shrinker_admit(const sb_shrinker *shrinker, uint32_t width, uint32_t height,
+                       sb_error *error) {
+    if ((uint64_t)width * height > shrinker->max_pixels) {
+        return sb_fail(error, "the picture is %u x %u, more than the limit of %g megapixels", width,
+                       height, (double)shrinker->max_pixels / 1e6);
+    }
+    return true;
+}
+
+bool sb_shrinker_start(sb_shrinker *shrinker, int width, int height, sb_error *error) {
+    double scale = SB_MIN(1.0, (double)shrinker->longest_side / SB_MAX(width, height));
+    int new_width = SB_MAX(1, (int)(width * scale + 0.5));
+    int new_height = SB_MAX(1, (int)(height * scale + 0.5));
+    shrinker->source_width = width;
+    shrinker->source_height = height;
+    if (!sb_image_resize(&shrinker->image, new_width, new_height, error)) {
+        return false;
+    }
+    if (new_width == width && new_height == height) {
+        return true;
+    }
+    for (int byte = 0; byte < 256; byte++) {
+        shrinker->light[byte] = to_light(byte);
+    }
+    shrinker->sums = sb_alloc((size_t)new_width * new_height, sizeof(light_sum));
+    return shrinker->sums || sb_fail_memory(error);
+}
+
+void sb_shrinker_add(sb_shrinker *shrinker, const sb_color *pixels, int y, int x, int step) {
+    int64_t width = shrinker->image.width, source_width = shrinker->source_width, at = x;
+    int64_t row = (int64_t)y * shrinker->image.height / shrinker->source_height * width;
+    if (!shrinker->sums) {
+        for (; at < width; at += step) {
+            shrinker->image.pixels[row + at] = *pixels++;
+        }
+        return;
+    }
+    for (int64_t column = 0; column < width; column++) {
+        light_sum sum = shrinker->sums[row + column];
+        for (; at * width < (column + 1) * source_width; at += step, pixels++) {
+            uint64_t alpha = pixels->a;
+            sum.r += alpha * shrinker->light[pixels->r];
+            sum.g += alpha * shrinker->light[pixels->g];
+            sum.b += alpha * shrinker->light[pixels->b];
+            sum.alpha += alpha;
+            sum.count++;
+        }
+        shrinker->sums[row + column] = sum;
+    }
+}
+
+static sb_color pixel_at(const sb_shrinker *shrinker, size_t index) {
+    if (!shrinker->sums) {
+        return shrinker->image.pixels[index];
+    }
+    light_sum sum = shrinker->sums[index];
+    if (!sum.alpha) {
+        return (sb_color){0};
+    }
+    return (sb_color){from_light(shrinker->light, sum.r / sum.alpha),
+                      from_light(shrinker->light, sum.g / sum.alpha),
+                      from_light(shrinker->light, sum.b / sum.alpha),
+                      (uint8_t)((sum.alpha + sum.count / 2) / sum.count)};
+}
+
+bool sb_shrinker_finish(sb_shrinker *shrinker, sb_image *image, sb_error *error) {
+    /* By EXIF orientation: mirror the stored picture, then exchange its axes. */
+    static const struct {
+        bool mirror_x, mirror_y, transpose;
+    } turns[9] = {[2] = {1, 0, 0}, [3] = {1, 1, 0}, [4] = {0, 1, 0}, [5] = {0, 0, 1},
+                  [6] = {0, 1, 1}, [7] = {1, 1, 1}, [8] = {1, 0, 1}};
+    int width = shrinker->image.width, height = shrinker->image.height;
+    bool transpose = turns[shrinker->orientation].transpose;
+    if (!sb_image_resize(image, transpose ? height : width, transpose ? width : height, error)) {
+        return false;
+    }
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            size_t u = turns[shrinker->orientation].mirror_x ? width - 1 - x : x;
+            size_t v = turns[shrinker->orientation].mirror_y ? height - 1 - y : y;
+            image->pixels[transpose ? u * height + v : v * width + u] =
+                pixel_at(shrinker, (size_t)y * width + x);
+        }
+    }
+    return true;
+}
+
+void sb_shrinker_free(sb_shrinker *shrinker) {
+    sb_image_free(&shrinker->image);
+    sb_free(shrinker->sums);
+    shrinker->sums = NULL;
+}
