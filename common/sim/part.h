@@ -1,0 +1,139 @@
+/* Parts: the generators that fill in new particles and the updaters that act on live ones.
+ *
+ * A part is a class, which is a row in a table, and a struct of parameters, which the class's
+ * schema describes. Parameters are in scene units and ticks and never change. In a file a part is
+ * `- NAME: {KEY: VALUE, ...}`, or `- NAME: VALUE` to give only its first key. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/executor.h"
+#include "base/schema.h"
+#include "sim/random.h"
+#include "sim/view.h"
+
+/* Uniform between the two; low <= high. */
+typedef struct {
+    double low, high;
+} sb_fuzzy;
+
+typedef struct {
+    sb_fuzzy x, y, z;
+} sb_fuzzy_vec;
+
+/* Red, green, blue and alpha on a scale of 255; what is drawn outside it is clamped. */
+typedef struct {
+    double low[4], high[4];
+    bool linked; /* One number picks all four, between two colours; low may then exceed high. */
+} sb_fuzzy_color;
+
+struct sb_program;
+
+/* ---- Generators ---- */
+
+/* New particles of one kind. They start at their parent, pointer or the origin, with the kind's
+ * values. Generators add to position and velocity, so they combine, and replace the rest. */
+typedef struct {
+    const struct sb_program *program;
+    sb_block *block; /* Just the new particles; its columns may be unaligned. */
+    int kind;
+    uint64_t tick;
+    sb_random random; /* This generator's own stream. */
+    /* By particle. A shot is the group that one burst, cue, press or parent makes. */
+    const uint32_t *counter; /* For `random`: differs by particle, or by shot when shared. */
+    const uint32_t *shot;    /* The same within a shot. */
+    const uint32_t *rank;    /* 0, 1, 2, ... within its shot. */
+    const uint32_t *size;    /* How many the shot has. */
+} sb_births;
+
+typedef void sb_generate(const void *parameters, const sb_births *births);
+
+typedef struct {
+    const sb_schema *schema; /* Its name is the generator's. */
+    sb_column_set columns;   /* Optional columns that it needs. */
+    sb_generate *generate;
+} sb_generator_class;
+
+typedef struct {
+    const sb_generator_class *type;
+    const void *parameters;
+    bool shared; /* The key `shared`, which every generator takes: draw once for the whole shot. */
+} sb_generator;
+
+/* ---- Updaters ---- */
+
+/* A player's pointer, within the scene. */
+typedef struct {
+    uint64_t player;
+    sb_vec at;
+    bool down;
+    bool pressed; /* It went down during this tick, even if it is up again. */
+    int tool;     /* Index into the program's tools. */
+} sb_hand;
+
+typedef struct sb_updater sb_updater;
+
+/* What an updater's hooks see. */
+typedef struct {
+    const struct sb_program *program;
+    const sb_updater *updater;
+    const void *parameters; /* The updater's. */
+    void *state;            /* `state_size` bytes, zeroed at first; read-only in `step`. */
+    uint64_t tick;
+    sb_random random; /* This updater's own stream; sb_random_fork(random, tick) varies it. */
+    const sb_hand *hands;
+    size_t hand_count;
+} sb_context;
+
+/* All of a system, for hooks that run once a tick. They may change positions and velocities, and
+ * pick out their own particles by `updater->kinds`. */
+typedef struct {
+    sb_block *const *blocks; /* `first` is set in each. */
+    size_t block_count, count;
+    sb_executor *executor;
+    sb_buffer *lines;     /* `after` may append sb_line values; emptied each tick. */
+    uint64_t *overflowed; /* Counts particles with more neighbours than were looked at. */
+} sb_everything;
+
+/* A tick runs: inputs and emitters; each `before`; then, block by block on any thread, the kind's
+ * motion, each `step`, and the removal of the dead and the non-finite; sub-emitters, whose
+ * children take the same block pass; each `after`. Every hook is optional. */
+typedef struct {
+    const sb_schema *schema; /* Its name is the updater's. */
+    sb_column_set columns;   /* Optional columns that it needs. */
+    unsigned extras;         /* Columns of its own: block->extra[updater->first_extra + n]. */
+    bool integrates;         /* It moves its kinds itself, so their own motion is skipped. */
+    bool essential;          /* Its kinds are in every detail tier. */
+
+    /* What ranges in the schema cannot say. The program's kinds and extent are set. */
+    bool (*check)(const sb_updater *updater, const struct sb_program *program, sb_error *error);
+
+    /* These get only particles of the updater's kinds, perhaps copied into a scratch block. They
+     * may write whole vectors past `count`. Setting bit n of `doomed` removes particle n. */
+    void (*birth)(const sb_context *context, sb_block *block);
+    void (*step)(const sb_context *context, sb_block *block, uint64_t *doomed);
+
+    void (*before)(const sb_context *context, const sb_everything *all);
+    /* Also runs at tick 0 and after a clear, reload or restore, with `settling` set: it should
+     * then only draw its lines. */
+    void (*after)(const sb_context *context, const sb_everything *all, bool settling);
+
+    size_t state_size;
+    void (*release)(void *state);
+    void (*save)(const void *state, sb_buffer *out); /* What outlasts a tick; it is hashed too. */
+    bool (*restore)(void *state, sb_cursor *in);     /* Into zeroed state, trusting nothing. */
+} sb_updater_class;
+
+struct sb_updater {
+    const sb_updater_class *type;
+    const void *parameters;
+    sb_kind_set kinds;    /* The key `kinds`, which every updater takes; 0 means all. */
+    unsigned first_extra; /* Set by sb_program_compile. */
+};
+
+/* The classes that a file may name, by index; NULL past the last. */
+const sb_generator_class *sb_generator_class_at(size_t index);
+const sb_updater_class *sb_updater_class_at(size_t index);
+
+/* Ends with NULL. */
+extern const sb_updater_class *const sb_physics_updaters[];

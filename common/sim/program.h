@@ -1,0 +1,105 @@
+/* A program: the kinds, emitters, updaters and tools of a scene, in scene units and ticks. A
+ * reader fills the members that sb_program_schema describes, then compiles it. After that it
+ * never changes, and any number of systems on any threads may share it. */
+#pragma once
+
+#include "base/arena.h"
+#include "sim/part.h"
+#include "sim/stage.h"
+
+#define SB_FOREVER INT32_MAX /* The lifetime of a particle that is given none. */
+
+/* Makes particles of one kind, in shots. What sets a shot off depends on where the emitter stands:
+ *   emitters  the clock: `rate`, each tick from `start` until `stop`; and `count`, once at `start`
+ *             and again after each `every`. With `start` 0 the first count is there at tick 0.
+ *   on_death  a parent whose lifetime ran out: `count`
+ *   trail     a live parent: `rate`, along its last step
+ *   on_move, on_press  a pointer: `count`
+ *   on_hold   a pointer that is down: `rate`, along its path */
+typedef struct {
+    int kind;
+    sb_fuzzy count, rate;
+    double chance;
+    double start, stop, repeat;
+    sb_fuzzy every;
+    int64_t limit;
+    sb_fuzzy inherit;
+    bool inherit_color;
+    sb_list generators; /* sb_generator */
+} sb_emitter;
+
+typedef struct {
+    const char *name;
+    sb_color color;
+    double radius, mass;
+    sb_vec gravity;
+    double drag;
+    bool immortal, essential;
+
+    sb_blend blend;
+    const char *material;
+    sb_list tint;  /* sb_color */
+    sb_list scale; /* double */
+    sb_vec color_low, color_high;
+    sb_follows color_by;
+    double twinkle, twinkle_floor;
+
+    sb_list updaters;        /* sb_updater */
+    sb_list on_death, trail; /* sb_emitter */
+} sb_kind_rules;
+
+typedef struct {
+    const char *name, *help;
+    double cooldown;
+    sb_list on_move, on_press, on_hold; /* sb_emitter */
+} sb_tool;
+
+typedef enum { SB_EDGES_OPEN, SB_EDGES_REMOVE } sb_edges;
+
+/* A run of the program's `sources`. */
+typedef struct {
+    size_t first, count;
+} sb_span;
+
+typedef struct sb_program {
+    /* From the file. */
+    sb_edges edges;
+    sb_list kinds;    /* sb_kind_rules */
+    sb_list emitters; /* sb_emitter */
+    sb_list updaters; /* sb_updater */
+    sb_list tools;    /* sb_tool */
+
+    /* From the reader. The file counts in seconds, so each tick's flow is spread over the tick. */
+    bool continuous;
+
+    /* From sb_program_compile. */
+    double extent[3], rate;
+    int dimensions;
+    sb_column_set columns;
+    unsigned shows;
+    sb_style *styles;   /* By kind. */
+    sb_motion *motions; /* By kind. */
+    sb_updater *steps;  /* Every updater, the kinds' own first, with `kinds` filled in. */
+    size_t step_count;
+    const sb_emitter **sources; /* Every emitter, `emitters` first; an index names its stream. */
+    size_t source_count;
+    sb_span deaths[SB_KINDS_MAX], trails[SB_KINDS_MAX]; /* By kind. */
+    size_t *tool_sources; /* By tool: where its on_move, on_press and on_hold start, in a row. */
+    sb_kind_set bursting, trailing, immortal, integrated;
+} sb_program;
+
+/* The top-level keys `edges`, `kinds`, `emitters`, `updaters` and `tools`. */
+extern const sb_schema sb_program_schema;
+
+/* Derives the rest, in `arena`, from the stage's size, rate and materials, and fills in the
+ * stage's `kinds` and `tools`. On failure `*culprit` is the kind, emitter, updater or tool at
+ * fault, as it stands in its list, or NULL; the reader knows where that is in the file. */
+bool sb_program_compile(sb_program *program, sb_stage *stage, sb_arena *arena, const void **culprit,
+                        sb_error *error);
+
+/* The index of the kind with that name, or -1. */
+int sb_program_kind(const sb_program *program, const char *name);
+
+static inline const sb_kind_rules *sb_program_rules(const sb_program *program, size_t kind) {
+    return (const sb_kind_rules *)program->kinds.items + kind;
+}

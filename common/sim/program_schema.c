@@ -1,0 +1,118 @@
+/* The keys of kinds, emitters and tools in a scene file. */
+#include "sim/program.h"
+
+#define MOST 1e9
+
+static const sb_schema emitter_schema = {
+    "emitter", "Makes particles of one kind, in shots.", sizeof(sb_emitter),
+    &(const sb_emitter){.chance = 1},
+    (const sb_field[]){
+        {SB_FIELD(sb_emitter, kind, KIND), "What it makes; by default the first kind."},
+        {SB_FIELD(sb_emitter, count, FUZZY),
+         "Particles in one shot: at `start` and after each `every`, or for each death, move or "
+         "press.",
+         .max = INFINITY},
+        {SB_FIELD(sb_emitter, rate, FUZZY),
+         "A steady flow: from `start` until `stop`, along a trail, or while the pointer is down.",
+         .unit = SB_UNIT_PER_TIME, .max = INFINITY},
+        {SB_FIELD(sb_emitter, chance, NUMBER), "The chance that a shot happens.", .max = 1},
+        {SB_FIELD(sb_emitter, start, NUMBER), "When it begins. A count at 0 is there at tick 0.",
+         .unit = SB_UNIT_TIME, .max = MOST},
+        {SB_FIELD(sb_emitter, stop, NUMBER), "When it ends; 0 means never.", .unit = SB_UNIT_TIME,
+         .max = MOST},
+        {SB_FIELD(sb_emitter, every, FUZZY),
+         "The time between counts, at least a tick; 0 means only once.", .unit = SB_UNIT_TIME,
+         .max = MOST},
+        {SB_FIELD(sb_emitter, repeat, NUMBER),
+         "Its clock goes back to 0 after this long; 0 means never.", .unit = SB_UNIT_TIME,
+         .max = MOST},
+        {SB_FIELD(sb_emitter, limit, INTEGER),
+         "It fills the room only up to this many particles; 0 means no limit.", .max = INFINITY},
+        {SB_FIELD(sb_emitter, inherit, FUZZY),
+         "The share of the parent's or pointer's velocity passed on.", .min = -100, .max = 100},
+        {SB_FIELD(sb_emitter, inherit_color, BOOL), "Start from the parent's colour."},
+        {SB_FIELD(sb_emitter, generators, GENERATOR), "What fills in each particle, in order.",
+         SB_FIELD_LIST, .limit = 32},
+        {0}}};
+
+#define EMITTERS SB_FIELD_LIST, .schema = &emitter_schema
+
+static const sb_schema kind_schema = {
+    "kind", "How one sort of particle moves, looks and ends.", sizeof(sb_kind_rules),
+    &(const sb_kind_rules){.color = {255, 255, 255, 255},
+                           .radius = SB_DEFAULT_RADIUS,
+                           .mass = 1,
+                           .blend = SB_BLEND_ADDITIVE,
+                           .color_high = {1, 1, 1},
+                           .twinkle_floor = 0.1},
+    (const sb_field[]){
+        {SB_FIELD(sb_kind_rules, name, TEXT), "What emitters and `add` call it.", .limit = 64},
+        {SB_FIELD(sb_kind_rules, color, COLOR), "Its colour, unless a generator gives one."},
+        {SB_FIELD(sb_kind_rules, radius, NUMBER), "Its radius, likewise.", SB_FIELD_POSITIVE,
+         .max = 1e6},
+        {SB_FIELD(sb_kind_rules, mass, NUMBER), "Its mass, likewise.", SB_FIELD_POSITIVE,
+         .max = 1e15},
+        {SB_FIELD(sb_kind_rules, gravity, VECTOR),
+         "A constant acceleration, applied after each move.", .unit = SB_UNIT_PER_TIME_SQUARED,
+         .min = -MOST, .max = MOST},
+        {SB_FIELD(sb_kind_rules, drag, NUMBER), "Its speed falls as exp(-drag x time).",
+         .unit = SB_UNIT_PER_TIME, .max = 1000},
+        {SB_FIELD(sb_kind_rules, immortal, BOOL), "Its lifetime does not run down."},
+        {SB_FIELD(sb_kind_rules, essential, BOOL), "Viewers on a thin link still get every one."},
+        {SB_FIELD(sb_kind_rules, blend, CHOICE), "Whether it covers what is behind or adds light.",
+         .choices = (const char *const[]){"alpha", "additive", NULL}},
+        {SB_FIELD(sb_kind_rules, material, TEXT), "One of the look's materials.", .limit = 64},
+        {SB_FIELD(sb_kind_rules, tint, COLOR),
+         "Colours that multiply its own, evenly spaced over its life.", SB_FIELD_LIST,
+         .limit = SB_RAMP_STOPS},
+        {SB_FIELD(sb_kind_rules, scale, NUMBER),
+         "Factors for its radius, evenly spaced over its life.", SB_FIELD_LIST, .max = 1000,
+         .limit = SB_RAMP_STOPS},
+        {SB_FIELD(sb_kind_rules, color_by, CHOICE),
+         "Red, green and blue follow the x, y and z of this.",
+         .choices = (const char *const[]){"nothing", "velocity", "position", NULL}},
+        {SB_FIELD(sb_kind_rules, color_low, VECTOR), "Where those channels are 0.", .min = -MOST,
+         .max = MOST},
+        {SB_FIELD(sb_kind_rules, color_high, VECTOR), "Where they are 255.", .min = -MOST,
+         .max = MOST},
+        {SB_FIELD(sb_kind_rules, twinkle, NUMBER), "It blinks with this period.",
+         .unit = SB_UNIT_TIME, .max = 1e6},
+        {SB_FIELD(sb_kind_rules, twinkle_floor, NUMBER), "Its opacity between blinks.", .max = 1},
+        {SB_FIELD(sb_kind_rules, updaters, UPDATER), "Updaters for this kind alone.", SB_FIELD_LIST,
+         .limit = 16},
+        {SB_FIELD(sb_kind_rules, on_death, RECORD),
+         "Emitters that fire where its lifetime runs out.", EMITTERS, .limit = 16},
+        {SB_FIELD(sb_kind_rules, trail, RECORD), "Emitters that flow along its path.", EMITTERS,
+         .limit = 8},
+        {0}}};
+
+static const sb_schema tool_schema = {
+    "tool", "What a player's pointer makes. Particles start at the pointer.", sizeof(sb_tool), NULL,
+    (const sb_field[]){
+        {SB_FIELD(sb_tool, name, TEXT), "What `pointer` calls it.", .limit = 64},
+        {SB_FIELD(sb_tool, help, TEXT), "One line for viewers.", .limit = 256},
+        {SB_FIELD(sb_tool, cooldown, NUMBER), "Presses sooner than this after the last do nothing.",
+         .unit = SB_UNIT_TIME, .max = 1e6},
+        {SB_FIELD(sb_tool, on_move, RECORD), "Emitters for each move with the button up.", EMITTERS,
+         .limit = 8},
+        {SB_FIELD(sb_tool, on_press, RECORD), "Emitters for each press.", EMITTERS, .limit = 16},
+        {SB_FIELD(sb_tool, on_hold, RECORD), "Emitters that flow while the button is down.",
+         EMITTERS, .limit = 8},
+        {0}}};
+
+const sb_schema sb_program_schema = {
+    "program", "What happens in a scene.", sizeof(sb_program), NULL,
+    (const sb_field[]){
+        {SB_FIELD(sb_program, edges, CHOICE),
+         "Whether particles off the scene are refused and removed.",
+         .choices = (const char *const[]){"open", "remove", NULL}},
+        {SB_FIELD(sb_program, kinds, RECORD),
+         "Kinds by name; the first is the default. Without any there is one, `particle`.",
+         SB_FIELD_LIST | SB_FIELD_NAMED, .limit = SB_KINDS_MAX, .schema = &kind_schema},
+        {SB_FIELD(sb_program, emitters, RECORD), "Emitters that run by the clock.", EMITTERS,
+         .limit = 512},
+        {SB_FIELD(sb_program, updaters, UPDATER), "Updaters, which run in order after each move.",
+         SB_FIELD_LIST, .limit = 32},
+        {SB_FIELD(sb_program, tools, RECORD), "Tools by name; the first is the default.",
+         SB_FIELD_LIST | SB_FIELD_NAMED, .limit = 16, .schema = &tool_schema},
+        {0}}};
