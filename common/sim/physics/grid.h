@@ -1,0 +1,100 @@
+/* The neighbour grid: finds the spheres that overlap, at a cost that grows with their count.
+ *
+ * Spheres are sorted into cubic cells as wide as the largest of them, so those that overlap lie in
+ * adjacent cells. Cells are numbered row by row, and the number wraps round a table whose size
+ * follows the count. Space is therefore unbounded, and three cells of a row are one run of slots:
+ *
+ *       key - row   [ . | . | . ]
+ *       key         [ . | x | . ]     3 runs in 2D, 9 in 3D
+ *       key + row   [ . | . | . ]
+ *
+ * One giant would make the cells useless for the rest, so spheres of very different sizes go to
+ * different levels, each with cells of its own. A pair is found from its smaller member.
+ *
+ * A zeroed grid is empty. One thread builds it; then any number may search it. */
+#pragma once
+
+#include <math.h>
+
+#include "base/simd.h"
+#include "sim/physics/work.h"
+
+enum {
+    SB_GRID_NEIGHBOURS = 64,   /* The most that one search reports. */
+    SB_GRID_CANDIDATES = 4096, /* The most that it examines. */
+    SB_GRID_LEVELS = 6,
+};
+
+/* Borrowed columns. Two spheres overlap when their centres are nearer than their radii and the
+ * margin together; without radii, the margin is simply a reach. */
+typedef struct {
+    size_t count;
+    const double *position[3]; /* [2] is NULL in 2D. */
+    const double *radius;      /* May be NULL. */
+    double margin;
+} sb_spheres;
+
+typedef struct {
+    double largest;     /* Radius. */
+    double per_cell;    /* 1 / a cell's width. */
+    int64_t origin[3];  /* The lowest cell in use. */
+    uint32_t pitch[3];  /* What a step along each axis adds to a key. */
+    uint32_t mask;      /* Keys wrap at a power of two. */
+    uint32_t first_key; /* Where its part of `starts` begins. */
+    size_t end;         /* One past its last slot. */
+} sb_grid_level;
+
+typedef struct {
+    size_t count;
+    int dimensions;
+    double margin;
+
+    /* By slot: largest level first, then by key, then in the order given. */
+    uint32_t *order; /* The sphere's index in what was given. */
+    uint32_t *key;   /* Within its level. */
+    double *position[3], *radius;
+
+    uint32_t *starts; /* By key: the first slot. */
+    sb_grid_level levels[SB_GRID_LEVELS];
+    size_t level_count;
+    sb_slab slab;
+} sb_grid;
+
+typedef struct {
+    size_t count;
+    bool overflowed; /* There may be more; these are a subset that depends only on the spheres. */
+    uint32_t slots[SB_GRID_NEIGHBOURS + 8];
+} sb_neighbours;
+
+/* False when memory runs out; the grid is then empty. */
+bool sb_grid_build(sb_grid *grid, const sb_spheres *spheres, sb_executor *executor);
+void sb_grid_free(sb_grid *grid);
+
+/* How many slots apart two overlapping spheres of one level usually are, at most. */
+size_t sb_grid_spread(const sb_grid *grid);
+
+typedef void sb_grid_search(const sb_grid *grid, size_t slot, sb_neighbours *found);
+
+/* Every other sphere within reach, in a grid built without radii. */
+SB_DECLARE_KERNEL(void, sb_grid_near, (const sb_grid *grid, size_t slot, sb_neighbours *found));
+
+/* A share of the overlapping spheres, such that over all slots each pair comes once. */
+SB_DECLARE_KERNEL(void, sb_grid_pairs, (const sb_grid *grid, size_t slot, sb_neighbours *found));
+
+/* Far-off and non-finite coordinates share the outermost cells, which keeps the search exact. */
+static inline int64_t sb_grid_cell(const sb_grid_level *level, double coordinate) {
+    const double edge = 0x1p36;
+    double cells = coordinate * level->per_cell;
+    cells = cells > -edge ? cells : -edge;
+    return (int64_t)((cells < edge ? cells : edge) + edge);
+}
+
+static inline uint32_t sb_grid_key(const sb_grid_level *level, const double *const *position,
+                                   size_t index) {
+    uint32_t key = 0;
+    for (int axis = 0; axis < 3 && position[axis]; axis++) {
+        int64_t cell = sb_grid_cell(level, position[axis][index]) - level->origin[axis];
+        key += (uint32_t)(cell + 1) * level->pitch[axis];
+    }
+    return key & level->mask;
+}

@@ -1,0 +1,28 @@
+/* What the solvers share: scratch memory that a steady tick reuses, and loops over ranges. */
+#pragma once
+
+#include "base/executor.h"
+
+/* One allocation, cut into arrays. A zeroed slab is empty. One thread at a time. */
+typedef struct {
+    void *memory;
+    size_t capacity;
+} sb_slab;
+
+typedef struct {
+    void *pointer; /* The address of the pointer to set. */
+    size_t count, size;
+} sb_slab_part;
+
+#define SB_SLAB_PART(array, length) ((sb_slab_part){&(array), (length), sizeof *(array)})
+
+/* Points each part at unset memory with a spare cache line after it, for kernels that read whole
+ * vectors. What the slab held is lost. It allocates only to grow, and then with room to spare. */
+bool sb_slab_cut(sb_slab *slab, const sb_slab_part *parts, size_t count);
+void sb_slab_free(sb_slab *slab);
+
+/* Works on items `begin` to `end` and returns a count of the caller's choosing. */
+typedef size_t sb_range_task(void *context, size_t begin, size_t end);
+
+/* Covers `count` items with ranges, on any threads, and returns the sum of their results. */
+size_t sb_execute_ranges(sb_executor *executor, size_t count, sb_range_task *task, void *context);
