@@ -1,0 +1,44 @@
+/* The source of a room that runs here: a world, its clock, and the loading and saving of both.
+ * Ticks, loads and saves run on workers; callbacks come on the network thread. */
+#pragma once
+
+#include "core/recipe.h"
+#include "core/room.h"
+
+/* `error` is NULL on success. Called once, never within the call that was given it, and also when
+ * the room has closed meanwhile. */
+typedef struct {
+    void (*call)(void *context, sb_room *room, const sb_error *error);
+    void *context;
+} sb_completion;
+
+/* Each makes a room at once, or returns NULL for `full`. The room gets its stage when it has
+ * loaded; if that fails, it closes after the completion. The first retains `recipe`; the second
+ * takes over `save` and empties it, and needs no recipe, since a save holds one. */
+sb_room *sb_engine_open(sb_server *server, const char *name, sb_recipe *recipe, sb_completion then,
+                        sb_error *error);
+sb_room *sb_engine_restore(sb_server *server, const char *name, sb_buffer *save, sb_completion then,
+                           sb_error *error);
+
+bool sb_engine_runs(const sb_room *room);         /* The rest is only for such rooms. */
+bool sb_engine_is_ready(const sb_room *room);     /* It has a stage, and no load is under way. */
+sb_recipe *sb_engine_recipe(const sb_room *room); /* Borrowed, as is the scene. */
+sb_scene *sb_engine_scene(const sb_room *room);
+
+/* For a room that is ready. On failure the old scene goes on. `stale` is as for sb_recipe_load. */
+void sb_engine_change(sb_room *room, sb_recipe *recipe, size_t stale, sb_completion then);
+void sb_engine_pause(sb_room *room, bool paused);
+void sb_engine_clear(sb_room *room);
+
+typedef struct {
+    /* Optional, on a worker that may block: for writing the save out. */
+    bool (*store)(void *context, sb_bytes save, sb_error *error);
+
+    /* As a completion. It may take over `save`, which is compressed and has a checksum. */
+    void (*done)(void *context, sb_room *room, sb_buffer *save, const sb_error *error);
+    void *context;
+} sb_saver;
+
+/* Copies the room between two ticks, even if its lease has run out. False, with no callback, while
+ * the room has no stage or another save is under way. */
+bool sb_engine_save(sb_room *room, sb_saver saver);

@@ -1,0 +1,38 @@
+/* Fits a viewer's stream to its link, from its acks. Pure: time is an argument.
+ *
+ * A window keeps about one round trip plus 100 ms of frames in flight. When frames queue up behind
+ * it, the viewer steps down a ladder whose rungs halve the frame rate or quarter the particles.
+ * Key frames double as probes: the viewer steps up when the last one came so fast that the next
+ * rung's would too. */
+#pragma once
+
+#include "wire/encoder.h"
+
+enum { SB_PACE_WINDOW = 64 };
+
+typedef struct {
+    struct {
+        uint64_t tick, sent_ns;
+    } flight[SB_PACE_WINDOW];
+    unsigned oldest, count;
+    uint64_t round_trip_ns, next_round_trip_ns, round_trip_since_ns; /* The least of late. */
+    uint64_t key_tick, key_sent_ns, key_delay_ns;
+    bool key_in_flight, key_timed;
+
+    unsigned rung; /* Twice the tier, plus one at half rate; the last is a quarter rate. */
+    uint64_t changed_ns, raised_ns, patience_ns;
+} sb_pace;
+
+/* Starts low enough that the first key frame is small. `counts` are the particles in each tier. */
+void sb_pace_start(sb_pace *pace, const size_t counts[SB_TIERS], uint64_t now_ns);
+void sb_pace_forget_flight(sb_pace *pace);
+
+bool sb_pace_is_open(const sb_pace *pace, uint64_t now_ns);
+void sb_pace_sent(sb_pace *pace, uint64_t tick, bool key, uint64_t now_ns);
+void sb_pace_acked(sb_pace *pace, uint64_t tick, uint64_t now_ns);
+
+/* Moves on the ladder, never above `finest_tier`. `backlog_ns` is how long the viewer has been kept
+ * from a frame. Returns true when it should be sent a fresh key frame, as a probe. */
+bool sb_pace_steer(sb_pace *pace, unsigned finest_tier, uint64_t backlog_ns, uint64_t now_ns);
+
+sb_stream sb_pace_stream(const sb_pace *pace, sb_encoding encoding);
