@@ -1,4 +1,4 @@
-/* The still-picture formats behind image.h, a file each. Private to this folder. */
+/* The formats behind image.h and movie.h, a file each. Private to this folder. */
 #pragma once
 
 #include <stdio.h>
@@ -13,6 +13,19 @@ bool sb_jpeg_decode(sb_bytes file, sb_shrinker *shrinker, sb_error *error);
 /* The orientation, 1 to 8, in a JPEG file or in "Exif\0\0" and a TIFF block; 1 when absent. */
 int sb_exif_orientation(sb_bytes data);
 
-/* A failed write shows in the stream's error flag. */
+/* A failed write shows in the stream's error flag. The first chooses by the path's ending. */
+bool sb_image_encode(const sb_image *image, const char *path, FILE *out, sb_error *error);
 bool sb_png_encode(const sb_image *image, FILE *out, sb_error *error);
 bool sb_bmp_encode(const sb_image *image, FILE *out, sb_error *error);
+
+/* Writes one frame, after the stream's header if it is the `first`. */
+bool sb_y4m_encode(const sb_image *image, bool first, double frames_per_second, FILE *out,
+                   sb_error *error);
+
+/* An animation on its way to `out`. Pictures are opaque and of one size. */
+typedef struct sb_gif sb_gif;
+
+sb_gif *sb_gif_new(FILE *out, double frames_per_second, sb_error *error);
+bool sb_gif_add(sb_gif *gif, const sb_image *image, sb_error *error);
+bool sb_gif_finish(sb_gif *gif, sb_error *error);
+void sb_gif_free(sb_gif *gif); /* Accepts NULL. It may still write to `out`. */

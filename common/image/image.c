@@ -43,6 +43,12 @@ bool sb_image_can_save(const char *path) {
     return sb_text_has_suffix(path, ".png") || sb_text_has_suffix(path, ".bmp");
 }
 
+bool sb_image_encode(const sb_image *image, const char *path, FILE *out, sb_error *error) {
+    bool png = sb_text_has_suffix(path, ".png");
+    return (png ? sb_png_encode : sb_bmp_encode)(image, out, error) ||
+           sb_fail_within(error, "cannot write %s", path);
+}
+
 bool sb_image_save(const sb_image *image, const char *path, sb_error *error) {
     if (!sb_image_can_save(path)) {
         return sb_fail(error, "cannot write %s: the name must end in .png or .bmp", path);
@@ -51,10 +57,9 @@ bool sb_image_save(const sb_image *image, const char *path, sb_error *error) {
     if (!sb_file_begin(&file, path, error)) {
         return false;
     }
-    bool png = sb_text_has_suffix(path, ".png");
-    if (!(png ? sb_png_encode : sb_bmp_encode)(image, file.stream, error)) {
+    if (!sb_image_encode(image, path, file.stream, error)) {
         sb_file_abandon(&file);
-        return sb_fail_within(error, "cannot write %s", path);
+        return false;
     }
     return sb_file_commit(&file, error);
 }
