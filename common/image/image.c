@@ -17,6 +17,14 @@ bool sb_image_resize(sb_image *image, int width, int height, sb_error *error) {
     return true;
 }
 
+bool sb_image_copy(sb_image *copy, const sb_image *image, sb_error *error) {
+    if (!sb_image_resize(copy, image->width, image->height, error)) {
+        return false;
+    }
+    memcpy(copy->pixels, image->pixels, sizeof *image->pixels * image->width * image->height);
+    return true;
+}
+
 void sb_image_free(sb_image *image) {
     sb_free(image->pixels);
     *image = (sb_image){0};

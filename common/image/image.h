@@ -11,7 +11,8 @@ typedef struct {
 
 /* Gives a zeroed image that size, with unset pixels; one that has a size already is resized. */
 bool sb_image_resize(sb_image *image, int width, int height, sb_error *error);
-void sb_image_free(sb_image *image); /* Leaves it zeroed. */
+bool sb_image_copy(sb_image *copy, const sb_image *image, sb_error *error); /* Resizes too. */
+void sb_image_free(sb_image *image);                                        /* Leaves it zeroed. */
 
 /* Decodes a PNG or JPEG, told apart by content, upright and averaged down until neither side is
  * longer than `longest_side`. A file of more than `max_pixels` is refused before it is decoded. */

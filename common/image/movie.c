@@ -82,14 +82,6 @@ sb_movie *sb_movie_begin(const char *path, double frames_per_second, sb_error *e
     return movie;
 }
 
-static bool keep(sb_image *copy, const sb_image *image, sb_error *error) {
-    if (!sb_image_resize(copy, image->width, image->height, error)) {
-        return false;
-    }
-    memcpy(copy->pixels, image->pixels, sizeof *image->pixels * image->width * image->height);
-    return true;
-}
-
 static bool save_numbered(const sb_movie *movie, const sb_image *image, sb_error *error) {
     pattern parts = {0};
     find_pattern(movie->path, &parts);
@@ -112,7 +104,7 @@ bool sb_movie_add(sb_movie *movie, const sb_image *image, sb_error *error) {
     bool first = movie->count++ == 0;
     switch (movie->form) {
     case SB_MOVIE_STILL:
-        return keep(&movie->last, image, error);
+        return sb_image_copy(&movie->last, image, error);
     case SB_MOVIE_SEQUENCE:
         return save_numbered(movie, image, error);
     case SB_MOVIE_GIF:
