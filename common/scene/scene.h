@@ -43,6 +43,7 @@ void sb_scene_release(sb_scene *scene); /* Accepts NULL. */
 
 /* These live as long as the scene. */
 const sb_stage *sb_scene_stage(const sb_scene *scene);
+const struct sb_program *sb_scene_program(const sb_scene *scene); /* See sim/program.h. */
 const char *sb_scene_yaml(const sb_scene *scene); /* Its text as UTF-8 YAML, without overrides. */
 sb_list sb_scene_warnings(const sb_scene *scene); /* const char *: what an import left out. */
 

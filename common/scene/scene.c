@@ -1,0 +1,151 @@
+#include "scene/scene.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "scene/script.h"
+
+enum { DEFAULT_MAX_DEPTH = 32, NAME_BYTES = 64 };
+
+struct sb_scene {
+    atomic_size_t references;
+    sb_arena arena; /* Owns all that the rest points to. */
+    sb_script script;
+    const char *yaml;
+    sb_list warnings;
+};
+
+static sb_scene_options with_defaults(const sb_scene_options *given) {
+    sb_scene_options options = given ? *given : (sb_scene_options){0};
+    options.max_bytes = options.max_bytes ? options.max_bytes : SB_SCENE_MAX_BYTES;
+    options.max_depth = options.max_depth ? options.max_depth : DEFAULT_MAX_DEPTH;
+    return options;
+}
+
+/* "shows/finale.yaml" gives "finale". */
+static const char *name_from_path(const char *path, sb_arena *arena) {
+    char name[NAME_BYTES + 1];
+    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    const char *dot = strrchr(base, '.');
+    size_t length = dot && dot > base ? (size_t)(dot - base) : strlen(base);
+    sb_text_printable(name, sizeof name, (sb_bytes){(const uint8_t *)base, length});
+    return sb_arena_text(arena, sb_text_bytes(name[0] ? name : "scene"));
+}
+
+static bool read_yaml(sb_scene *scene, sb_bytes yaml, const sb_scene_options *options,
+                      sb_error *error) {
+    sb_arena tree = {0};
+    const sb_node *root = sb_tree_parse(yaml, options->max_depth, &tree, error);
+    bool ok = root && sb_script_read(&scene->script, root, options, &scene->arena, error);
+    sb_arena_free(&tree);
+    scene->yaml = ok ? sb_arena_text(&scene->arena, yaml) : NULL;
+    return ok && (scene->yaml || sb_fail_memory(error));
+}
+
+static bool load(sb_scene *scene, const char *name, sb_bytes raw, const sb_scene_options *options,
+                 sb_error *error) {
+    if (raw.size > options->max_bytes) {
+        return sb_fail(error, "a scene file is at most %zu bytes long, and this has %zu",
+                       options->max_bytes, raw.size);
+    }
+    sb_buffer text = {0};
+    bool ok = sb_source_decode(raw, &text, error) &&
+              read_yaml(scene, sb_buffer_bytes(&text), options, error);
+    sb_buffer_free(&text);
+    sb_stage *stage = &scene->script.stage;
+    if (ok && (!stage->scene || !stage->scene[0])) {
+        stage->scene = name_from_path(name, &scene->arena);
+    }
+    return ok && (stage->scene || sb_fail_memory(error));
+}
+
+sb_scene *sb_scene_parse(const char *name, sb_bytes text, const sb_scene_options *given,
+                         sb_error *error) {
+    sb_scene_options options = with_defaults(given);
+    sb_scene *scene = sb_alloc(1, sizeof *scene);
+    if (!scene) {
+        sb_fail_memory(error);
+        return NULL;
+    }
+    atomic_init(&scene->references, 1);
+    if (load(scene, name, text, &options, error)) {
+        return scene;
+    }
+    if (error && error->line) {
+        sb_fail_within(error, "%s:%d:%d", name, error->line, error->column);
+    } else {
+        sb_fail_within(error, "%s", name);
+    }
+    sb_scene_release(scene);
+    return NULL;
+}
+
+static sb_scene *fail_unknown(const char *name, const char *what, sb_error *error) {
+    sb_guess guess = {.word = name};
+    for (size_t i = 0; i < sb_builtin_count(); i++) {
+        sb_guess_offer(&guess, sb_builtin_at(i)->name);
+    }
+    sb_fail(error, "no %s is named \"%.256s\"%s", what, name,
+            guess.best ? sb_guess_hint(&guess) : "; `skyburst scenes` lists them");
+    return NULL;
+}
+
+sb_scene *sb_scene_builtin(const char *name, const sb_scene_options *given, sb_error *error) {
+    const sb_builtin *builtin = sb_builtin_find(name);
+    if (!builtin) {
+        return fail_unknown(name, "built-in scene", error);
+    }
+    sb_scene_options options = with_defaults(given);
+    options.max_bytes = SB_SCENE_MAX_BYTES; /* The limits are for other people's files. */
+    options.max_depth = DEFAULT_MAX_DEPTH;
+    return sb_scene_parse(name, sb_text_bytes(builtin->yaml), &options, error);
+}
+
+sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *given,
+                        sb_error *error) {
+    sb_scene_options options = with_defaults(given);
+    if (options.untrusted || sb_builtin_find(builtin_or_path)) {
+        return sb_scene_builtin(builtin_or_path, &options, error);
+    }
+    if (!strpbrk(builtin_or_path, "./") && access(builtin_or_path, F_OK) != 0) {
+        return fail_unknown(builtin_or_path, "file or built-in scene", error);
+    }
+    sb_buffer file = {0};
+    sb_scene *scene = NULL;
+    if (sb_file_read(builtin_or_path, options.max_bytes, &file, error)) {
+        scene = sb_scene_parse(builtin_or_path, sb_buffer_bytes(&file), &options, error);
+    }
+    sb_buffer_free(&file);
+    return scene;
+}
+
+sb_scene *sb_scene_retain(sb_scene *scene) {
+    atomic_fetch_add_explicit(&scene->references, 1, memory_order_relaxed);
+    return scene;
+}
+
+void sb_scene_release(sb_scene *scene) {
+    if (scene && atomic_fetch_sub_explicit(&scene->references, 1, memory_order_acq_rel) == 1) {
+        sb_arena_free(&scene->arena);
+        sb_free(scene);
+    }
+}
+
+const sb_stage *sb_scene_stage(const sb_scene *scene) {
+    return &scene->script.stage;
+}
+
+const struct sb_program *sb_scene_program(const sb_scene *scene) {
+    return &scene->script.program;
+}
+
+const char *sb_scene_yaml(const sb_scene *scene) {
+    return scene->yaml;
+}
+
+sb_list sb_scene_warnings(const sb_scene *scene) {
+    return scene->warnings;
+}
