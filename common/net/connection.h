@@ -26,6 +26,8 @@ typedef struct {
      * do so from the start too. */
     bool reconnect, persist;
 
+    bool quiet; /* Ping only a silent server, instead of measuring the round trip each second. */
+
     void *user;
     void (*on_open)(void *user); /* Each socket, once connected. May be NULL. */
 

@@ -1,7 +1,7 @@
 /* The protocol's error codes. */
 #pragma once
 
-#include "base/core.h"
+#include "base/error.h"
 
 typedef enum {
     SB_CODE_NONE,
@@ -23,3 +23,6 @@ typedef enum {
 const char *sb_code_name(sb_code code);
 sb_code sb_code_find(const char *name); /* SB_CODE_NONE for a name that this release lacks. */
 bool sb_code_is_fatal(sb_code code);
+
+/* Like sb_fail, for functions that return a code. */
+#define sb_refusal(code, error, ...) (sb_fail(error, __VA_ARGS__), (code))

@@ -1,0 +1,317 @@
+#include "net/connection.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "net/link.h"
+#include "wire/value.h"
+
+/* Patience is counted in beats of the timer, not by the clock, so that a client that was suspended
+ * does not blame the server. */
+enum {
+    BEAT_MS = 1000,
+    SILENT_BEATS = 10,
+    SILENT_BEATS_IN_CLUSTER = 4,
+    ANSWER_BEATS = 60,
+    FIRST_RETRY_MS = 100,
+    LONGEST_RETRY_MS = 2000,
+    MOST_REDIRECTS = 8,
+};
+
+struct sb_connection {
+    sb_connection_options options; /* Its address is the one that the user gave. */
+    sb_arena texts;
+    sb_address address;
+    uv_timer_t timer; /* Beats while there is a link; otherwise waits to dial. */
+    sb_link *link;
+    sb_message welcome;
+    sb_buffer out, ping_id;
+    uint64_t ping_sent_ns, round_trip_ns;
+    unsigned failures, redirects, silent_beats, waiting_beats;
+    bool open, joined, switching, held;
+};
+
+static void dial(uv_timer_t *timer);
+
+static void hang_up(sb_connection *connection) {
+    sb_link_close(connection->link);
+    uv_timer_stop(&connection->timer);
+    connection->link = NULL;
+    connection->open = connection->joined = connection->switching = false;
+    connection->ping_sent_ns = connection->round_trip_ns = 0;
+}
+
+/* An address from a server never changes the room. */
+static bool aim(sb_connection *connection, const char *host_and_port, sb_error *error) {
+    sb_address next;
+    if (!sb_address_parse_host(&next, host_and_port, error)) {
+        return false;
+    }
+    memcpy(next.room, connection->address.room, sizeof next.room);
+    connection->address = next;
+    return true;
+}
+
+/* Goes round the cluster's nodes and the user's address, more slowly on each round. The jitter
+ * keeps a crowd from coming back all at once. */
+static uint64_t plan_retry(sb_connection *connection) {
+    sb_list nodes = connection->welcome.welcome.nodes;
+    size_t turn = connection->failures % (nodes.count + 1);
+    size_t round = connection->failures++ / (nodes.count + 1);
+    connection->address = connection->options.address;
+    if (turn < nodes.count) {
+        aim(connection, ((const char *const *)nodes.items)[turn], NULL);
+    }
+    uint64_t delay_ms = SB_MIN((uint64_t)FIRST_RETRY_MS << SB_MIN(round, 8), LONGEST_RETRY_MS);
+    delay_ms -= uv_hrtime() / 1000 % (delay_ms / 2);
+    uv_timer_start(&connection->timer, dial, delay_ms, 0);
+    return delay_ms;
+}
+
+static bool time_may_mend(sb_code code) {
+    return code == SB_CODE_NONE || code == SB_CODE_TOO_FAST || code == SB_CODE_FULL ||
+           code == SB_CODE_TIMEOUT || code == SB_CODE_SHUTTING_DOWN;
+}
+
+static void go_down(sb_connection *connection, sb_code code, const char *cause) {
+    const sb_connection_options *options = &connection->options;
+    char address[SB_ADDRESS_TEXT];
+    sb_error reason;
+    sb_fail(&reason, "%s%s: %s", connection->open ? "" : "cannot connect to ",
+            sb_address_text(&connection->address, address), cause);
+    hang_up(connection);
+    connection->redirects = 0;
+    bool wanted = options->persist || (options->reconnect && sb_connection_welcome(connection));
+    sb_outage outage = {reason.message, code, .final = !wanted || !time_may_mend(code)};
+    outage.retry_ms = outage.final ? 0 : plan_retry(connection);
+    options->on_outage(options->user, &outage);
+}
+
+static void on_lost(void *user, const char *reason, bool garbled) {
+    sb_error cause;
+    sb_fail(&cause, garbled ? "not a Skyburst server's answer (%s)" : "%s", reason);
+    go_down(user, SB_CODE_NONE, cause.message);
+}
+
+static void say_hello(sb_connection *connection) {
+    sb_message message = {SB_MSG_HELLO, .hello = connection->options.hello};
+    message.hello.version = SB_PROTOCOL_VERSION;
+    message.hello.room = connection->address.room;
+    connection->joined = false;
+    connection->waiting_beats = 0;
+    sb_connection_send(connection, &message);
+}
+
+static void on_open(void *user) {
+    sb_connection *connection = user;
+    connection->open = true;
+    if (!connection->options.no_hello) {
+        say_hello(connection);
+    }
+    if (connection->options.on_open) {
+        connection->options.on_open(connection->options.user);
+    }
+}
+
+static void ping(sb_connection *connection) {
+    uint64_t now_ns = uv_hrtime();
+    sb_buffer_clear(&connection->ping_id);
+    sb_put_unsigned(&connection->ping_id, now_ns);
+    sb_message message = {SB_MSG_PING, .ping = {sb_buffer_bytes(&connection->ping_id)}};
+    if (!connection->ping_id.failed && sb_connection_send(connection, &message)) {
+        connection->ping_sent_ns = now_ns;
+    }
+}
+
+static bool take_pong(sb_connection *connection, sb_bytes id) {
+    if (!connection->ping_sent_ns || id.size != connection->ping_id.size ||
+        memcmp(id.data, connection->ping_id.data, id.size) != 0) {
+        return false;
+    }
+    connection->round_trip_ns = uv_hrtime() - connection->ping_sent_ns;
+    connection->ping_sent_ns = 0;
+    return true;
+}
+
+static void beat(uv_timer_t *timer) {
+    sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
+    bool has_others = connection->welcome.welcome.nodes.count > 0;
+    connection->silent_beats = sb_link_heard(connection->link) ? 0 : connection->silent_beats + 1;
+    connection->waiting_beats += !connection->joined && !connection->held;
+    if (connection->silent_beats >= (has_others ? SILENT_BEATS_IN_CLUSTER : SILENT_BEATS) ||
+        connection->waiting_beats >= ANSWER_BEATS) {
+        go_down(connection, SB_CODE_NONE, "the server does not answer");
+    } else if (connection->joined && !connection->ping_sent_ns &&
+               (!connection->options.quiet || connection->silent_beats > 0)) {
+        ping(connection);
+    }
+}
+
+static void follow(sb_connection *connection, const sb_redirect *redirect) {
+    sb_error error;
+    if (connection->redirects == MOST_REDIRECTS) {
+        go_down(connection, SB_CODE_NONE, "too many redirects");
+    } else if (!aim(connection, redirect->address, &error)) {
+        on_lost(connection, error.message, true);
+    } else {
+        hang_up(connection);
+        uv_timer_start(&connection->timer, dial, connection->redirects++ * FIRST_RETRY_MS, 0);
+    }
+}
+
+/* Swaps `message` with the last welcome, which the caller then frees. */
+static void take_welcome(sb_connection *connection, sb_message *message, sb_bytes body) {
+    if (connection->switching && strcmp(message->welcome.room, connection->address.room) != 0) {
+        return;
+    }
+    sb_message last = connection->welcome;
+    connection->welcome = *message;
+    *message = last;
+    connection->joined = true;
+    connection->switching = false;
+    connection->failures = connection->redirects = connection->waiting_beats = 0;
+    connection->options.on_message(connection->options.user, &connection->welcome, body);
+}
+
+static bool is_for_user(sb_connection *connection, const sb_message *message) {
+    if (message->type == SB_MSG_PONG) {
+        return !take_pong(connection, message->ping.id);
+    }
+    return connection->joined || message->type != SB_MSG_FRAME;
+}
+
+static void on_message(void *user, sb_bytes body) {
+    sb_connection *connection = user;
+    sb_message message;
+    sb_error error;
+    sb_code code = sb_message_read(&message, SB_FROM_SERVER, body, SB_SERVER_MESSAGE_DEPTH, &error);
+    if (code == SB_CODE_UNKNOWN_TYPE) {
+        return;
+    }
+    if (code) {
+        on_lost(connection, error.message, code != SB_CODE_FULL);
+    } else if (message.type == SB_MSG_WELCOME) {
+        take_welcome(connection, &message, body);
+    } else if (message.type == SB_MSG_REDIRECT) {
+        follow(connection, &message.redirect);
+    } else if (message.type == SB_MSG_ERROR && message.error.fatal) {
+        sb_fail(&error, "%.200s (%.32s)", message.error.message, message.error.code);
+        go_down(connection, sb_code_find(message.error.code), error.message);
+    } else if (is_for_user(connection, &message)) {
+        connection->options.on_message(connection->options.user, &message, body);
+    }
+    sb_message_free(&message);
+}
+
+static void dial(uv_timer_t *timer) {
+    static const sb_link_handlers handlers = {on_open, on_message, on_lost};
+    sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
+    connection->link = sb_link_open(timer->loop, &connection->address, &handlers, connection);
+    if (!connection->link) {
+        go_down(connection, SB_CODE_NONE, "out of memory");
+        return;
+    }
+    connection->silent_beats = connection->waiting_beats = 0;
+    sb_link_hold(connection->link, connection->held);
+    uv_timer_start(timer, beat, BEAT_MS, BEAT_MS);
+}
+
+static bool keep_text(sb_connection *connection, const char **text) {
+    if (!*text) {
+        return true;
+    }
+    *text = sb_arena_text(&connection->texts, (sb_bytes){(const uint8_t *)*text, strlen(*text)});
+    return *text != NULL;
+}
+
+static void destroy(uv_handle_t *timer) {
+    sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
+    sb_message_free(&connection->welcome);
+    sb_arena_free(&connection->texts);
+    sb_buffer_free(&connection->out);
+    sb_buffer_free(&connection->ping_id);
+    sb_free(connection);
+}
+
+sb_connection *sb_connection_open(uv_loop_t *loop, const sb_connection_options *options) {
+    sb_connection *connection = sb_alloc(1, sizeof *connection);
+    if (!connection) {
+        return NULL;
+    }
+    connection->options = *options;
+    connection->address = options->address;
+    if (!keep_text(connection, &connection->options.hello.name) ||
+        !keep_text(connection, &connection->options.hello.token)) {
+        destroy((uv_handle_t *)&connection->timer);
+        return NULL;
+    }
+    uv_timer_init(loop, &connection->timer);
+    uv_timer_start(&connection->timer, dial, 0, 0);
+    return connection;
+}
+
+void sb_connection_close(sb_connection *connection) {
+    if (connection) {
+        hang_up(connection);
+        uv_close((uv_handle_t *)&connection->timer, destroy);
+    }
+}
+
+static void remember_view(sb_hello *hello, const sb_view_message *view) {
+    if (view->max_particles != SB_ABSENT) {
+        hello->max_particles = view->max_particles;
+    }
+    if (view->paused != SB_UNSAID) {
+        hello->paused = view->paused == SB_YES;
+    }
+}
+
+bool sb_connection_send(sb_connection *connection, const sb_message *message) {
+    if (message->type == SB_MSG_VIEW) {
+        remember_view(&connection->options.hello, &message->view);
+    }
+    sb_buffer_clear(&connection->out);
+    sb_message_write(message, &connection->out);
+    return !connection->out.failed &&
+           sb_connection_send_body(connection, sb_buffer_bytes(&connection->out));
+}
+
+bool sb_connection_send_body(sb_connection *connection, sb_bytes body) {
+    return connection->link && sb_link_send(connection->link, body);
+}
+
+void sb_connection_join(sb_connection *connection, const char *room) {
+    sb_address *home = &connection->options.address;
+    snprintf(home->room, sizeof home->room, "%s", room);
+    memcpy(connection->address.room, home->room, sizeof home->room);
+    connection->options.no_hello = false;
+    if (connection->open) {
+        connection->switching = true;
+        say_hello(connection);
+    } else if (!connection->link) {
+        uv_timer_start(&connection->timer, dial, 0, 0);
+    }
+}
+
+void sb_connection_hold(sb_connection *connection, bool held) {
+    connection->held = held;
+    if (connection->link) {
+        sb_link_hold(connection->link, held);
+    }
+}
+
+const sb_welcome *sb_connection_welcome(const sb_connection *connection) {
+    return connection->welcome.type == SB_MSG_WELCOME ? &connection->welcome.welcome : NULL;
+}
+
+const sb_address *sb_connection_address(const sb_connection *connection) {
+    return &connection->address;
+}
+
+uint64_t sb_connection_round_trip_ns(const sb_connection *connection) {
+    return connection->round_trip_ns;
+}
+
+const char *sb_connection_token(void) {
+    return getenv("SKYBURST_TOKEN");
+}

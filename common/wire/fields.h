@@ -1,0 +1,22 @@
+/* Reads and writes any struct that a schema describes as a MessagePack map. Any thread may call. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/schema.h"
+#include "wire/value.h"
+
+/* Flags that only messages use, beside those of schema.h. */
+enum {
+    SB_FIELD_INLINE = 1 << 8, /* A RECORD whose keys lie among those of its parent. */
+    SB_FIELD_MAYBE = 1 << 9,  /* A BOOL whose member is an sb_maybe. */
+    SB_FIELD_ANY = 1 << 10,   /* A BINARY that holds any value, still packed. */
+};
+
+/* Fills `record`, defaults included; what it points to is copied into `arena`. The error names the
+ * key, as in `particles[2]: x: must be a finite number`. */
+sb_code sb_fields_read(const sb_schema *schema, const msgpack_object *map, void *record,
+                       sb_arena *arena, sb_error *error);
+
+/* The keys that are not absent, and then those keys with their values, without a map's header. */
+size_t sb_fields_count(const sb_schema *schema, const void *record);
+void sb_fields_write(const sb_schema *schema, const void *record, sb_buffer *out);

@@ -1,0 +1,53 @@
+"""Fixtures that start things and stop them when the test ends."""
+
+import contextlib
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+import harness  # noqa: E402
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_server(cleanup):
+    """Starts a harness.Server with the given arguments."""
+    return lambda *arguments, **options: cleanup.enter_context(
+        harness.Server(*arguments, **options)
+    )
+
+
+@pytest.fixture
+def server(start_server):
+    """A server whose main room shows `empty`."""
+    return start_server("--room", "main=empty")
+
+
+@pytest.fixture
+def start_mock(cleanup):
+    return lambda: cleanup.enter_context(contextlib.closing(harness.MockServer()))
+
+
+@pytest.fixture
+def spawn(cleanup):
+    """Starts `skyburst` in the background, with its output in text pipes."""
+
+    def start(*arguments, env=None):
+        process = subprocess.Popen(
+            [harness.SKYBURST, *map(str, arguments)],
+            env=harness.environment(env),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        cleanup.enter_context(process)
+        cleanup.callback(process.kill)
+        return process
+
+    return start
