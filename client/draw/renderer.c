@@ -1,0 +1,208 @@
+/* sky, backdrop -> paint --------------------------------+
+ * lines, particles -> paint and light                    +-> foreground, cursors -> sRGB
+ *                     light -> afterimage -> bloom -> tone map
+ */
+#include "draw/renderer.h"
+
+#include "base/memory.h"
+#include "draw/bloom.h"
+#include "draw/particles.h"
+#include "draw/scenery.h"
+
+enum { ENCODING_STEPS = 2048, OVERDRAW = 256, LEAST_BUDGET = 1 << 24, LEAD_IN_MAX = 120 };
+
+#define LONGEST_SHUTTER 3.0 /* Ticks. */
+#define DIMMEST 1e-5f       /* Fainter light is dropped before it decays into slow subnormals. */
+
+struct sb_renderer {
+    sb_canvas canvas;
+    sb_rgb *memory; /* Owned: the canvas's layers, then the two below. */
+    sb_rgb *afterimage, *bloom;
+    sb_particle_painter painter;
+    uint8_t encoding[ENCODING_STEPS + 1]; /* sRGB, by the square root of the light. */
+
+    bool remembers; /* There is an afterimage, from this time and place. */
+    double seconds;
+    sb_vec eye;
+};
+
+sb_renderer *sb_renderer_new(void) {
+    sb_renderer *renderer = sb_alloc(1, sizeof *renderer);
+    if (!renderer) {
+        return NULL;
+    }
+    sb_particle_painter_init(&renderer->painter);
+    for (int step = 0; step <= ENCODING_STEPS; step++) {
+        float root = (float)step / ENCODING_STEPS;
+        renderer->encoding[step] = sb_rgb_to_color((sb_rgb){root * root}).r;
+    }
+    return renderer;
+}
+
+void sb_renderer_free(sb_renderer *renderer) {
+    if (renderer) {
+        sb_particle_painter_free(&renderer->painter);
+        sb_free(renderer->memory);
+        sb_free(renderer);
+    }
+}
+
+void sb_renderer_forget(sb_renderer *renderer) {
+    renderer->remembers = false;
+}
+
+unsigned sb_renderer_lead_in(const sb_stage *stage) {
+    return (unsigned)fmin(ceil(5 * stage->look.trails * stage->rate), LEAD_IN_MAX);
+}
+
+double sb_drawing_seconds(const sb_drawing *drawing) {
+    return ((drawing->frame ? (double)drawing->frame->tick : 0) + drawing->ahead) /
+           drawing->stage->rate;
+}
+
+sb_lens sb_drawing_lens(const sb_drawing *drawing) {
+    sb_camera camera = drawing->camera ? *drawing->camera : sb_camera_of(drawing->stage);
+    camera = sb_camera_after(camera, sb_drawing_seconds(drawing));
+    return sb_lens_of(drawing->stage, &camera, drawing->width, drawing->height);
+}
+
+static size_t pixels_of(const sb_canvas *canvas) {
+    return (size_t)canvas->width * canvas->height;
+}
+
+static bool fit(sb_renderer *renderer, int width, int height, sb_error *error) {
+    if (SB_MIN(width, height) < 1 || SB_MAX(width, height) > SB_PICTURE_SIDE_MAX) {
+        return sb_fail(error, "cannot draw %dx%d pixels: each side takes 1 to %d", width, height,
+                       SB_PICTURE_SIDE_MAX);
+    }
+    if (renderer->canvas.width == width && renderer->canvas.height == height) {
+        return true;
+    }
+    size_t pixels = (size_t)width * height, bloom = sb_bloom_scratch(width, height);
+    sb_free(renderer->memory);
+    renderer->canvas = (sb_canvas){0};
+    renderer->remembers = false;
+    sb_rgb *memory = renderer->memory = sb_alloc(3 * pixels + bloom + width + 2, sizeof *memory);
+    if (!memory) {
+        return sb_fail_memory(error);
+    }
+    renderer->afterimage = memory + 2 * pixels;
+    renderer->bloom = memory + 3 * pixels;
+    renderer->canvas = (sb_canvas){width, height, memory, memory + pixels,
+                                   .coverage = (float *)(renderer->bloom + bloom)};
+    return true;
+}
+
+static void refill_budget(sb_canvas *canvas) {
+    canvas->budget = LEAST_BUDGET + OVERDRAW * (int64_t)pixels_of(canvas);
+}
+
+/* The scene time since the last picture. Drops an afterimage that no longer belongs: one from the
+ * future, or of a still scene from another place, which would never fade. */
+static double advance(sb_renderer *renderer, const sb_drawing *drawing, const sb_lens *lens) {
+    double now = sb_drawing_seconds(drawing), elapsed = now - renderer->seconds;
+    bool moved = sb_vec_length(sb_vec_sub(lens->eye, renderer->eye)) > 0;
+    if (elapsed * drawing->stage->rate <= -1 || (elapsed == 0 && moved)) {
+        renderer->remembers = false;
+    }
+    renderer->seconds = now;
+    renderer->eye = lens->eye;
+    return renderer->remembers ? fmax(elapsed, 0) : 0;
+}
+
+typedef int32_t lanes __attribute__((vector_size(sizeof(sb_rgb))));
+
+static inline sb_rgb choose(lanes mask, sb_rgb yes, sb_rgb no) {
+    return (sb_rgb)(((lanes)yes & mask) | ((lanes)no & ~mask));
+}
+
+/* The brighter of old and new, not their sum, so that the frame rate leaves brightness alone. */
+static void keep_afterimage(sb_renderer *renderer, double trails, double elapsed) {
+    if (trails > 0) {
+        float fade = renderer->remembers ? (float)exp2(-elapsed / trails) : 0;
+        sb_rgb *light = renderer->canvas.light, *afterimage = renderer->afterimage;
+        for (size_t i = 0, count = pixels_of(&renderer->canvas); i < count; i++) {
+            sb_rgb old = afterimage[i] * fade;
+            afterimage[i] = light[i] = choose(old > light[i] + DIMMEST, old, light[i]);
+        }
+    }
+    renderer->remembers = trails > 0;
+}
+
+static bool expose(sb_renderer *renderer, const sb_drawing *drawing, const sb_lens *lens,
+                   sb_error *error) {
+    sb_canvas *canvas = &renderer->canvas;
+    double elapsed = advance(renderer, drawing, lens);
+    memset(canvas->light, 0, pixels_of(canvas) * sizeof *canvas->light);
+    if (drawing->frame) {
+        /* Streaks span the time between pictures, so that they join up into trails. */
+        float shutter = (float)SB_CLAMP(elapsed * drawing->stage->rate, 1, LONGEST_SHUTTER);
+        refill_budget(canvas);
+        sb_scenery_lines(canvas, drawing->frame, lens);
+        if (!sb_particles_paint(&renderer->painter, canvas, drawing, lens, shutter)) {
+            return sb_fail_memory(error);
+        }
+    }
+    keep_afterimage(renderer, drawing->stage->look.trails, elapsed);
+    return true;
+}
+
+/* Like film: each channel saturates as 1 - e^-x does, and strong light spills into the others, so
+ * that a core burns white inside a halo of its own colour. */
+static void tone_map(sb_canvas *canvas) {
+    const sb_rgb brightest = {1e4f, 1e4f, 1e4f, 1e4f};
+    for (size_t i = 0, count = pixels_of(canvas); i < count; i++) {
+        sb_rgb x = choose(canvas->light[i] < brightest, canvas->light[i], brightest);
+        float sum = x[0] + x[1] + x[2];
+        x += 0.03f * sum * sum / (sum + 4);
+        sb_rgb dark = 1 / (1 + x * (1 + x * (0.5f + x * (1.0f / 6))));
+        canvas->paint[i] += (1 - canvas->paint[i]) * (1 - dark);
+    }
+}
+
+static void encode(const sb_renderer *renderer, sb_image *image) {
+    const sb_rgb black = {0}, white = {1, 1, 1, 1};
+    const sb_rgb *paint = renderer->canvas.paint;
+    const uint8_t *bytes = renderer->encoding;
+    sb_color *out = image->pixels;
+    for (size_t i = 0, count = pixels_of(&renderer->canvas); i < count; i++) {
+        sb_rgb light = choose(paint[i] > black, choose(paint[i] < white, paint[i], white), black);
+        lanes step =
+            __builtin_convertvector(sb_rgb_sqrt(light) * (float)ENCODING_STEPS + 0.5f, lanes);
+        out[i] = (sb_color){bytes[step[0]], bytes[step[1]], bytes[step[2]], 255};
+    }
+}
+
+bool sb_renderer_expose(sb_renderer *renderer, const sb_drawing *drawing, sb_error *error) {
+    sb_lens lens = sb_drawing_lens(drawing);
+    return fit(renderer, drawing->width, drawing->height, error) &&
+           expose(renderer, drawing, &lens, error);
+}
+
+bool sb_renderer_draw(sb_renderer *renderer, const sb_drawing *drawing, sb_image *image,
+                      sb_error *error) {
+    if (!fit(renderer, drawing->width, drawing->height, error) ||
+        !sb_image_resize(image, drawing->width, drawing->height, error)) {
+        return false;
+    }
+    const sb_look *look = &drawing->stage->look;
+    sb_canvas *canvas = &renderer->canvas;
+    sb_lens lens = sb_drawing_lens(drawing);
+    refill_budget(canvas);
+    sb_scenery_sky(canvas, look);
+    sb_scenery_shapes(canvas, drawing, &lens, look->backdrop);
+    if (!expose(renderer, drawing, &lens, error)) {
+        return false;
+    }
+    if (look->glow > 0) {
+        sb_bloom_add(canvas, (float)look->glow, renderer->bloom);
+    }
+    tone_map(canvas);
+    refill_budget(canvas);
+    sb_scenery_shapes(canvas, drawing, &lens, look->foreground);
+    if (drawing->frame && !drawing->no_cursors) {
+        sb_scenery_cursors(canvas, drawing, &lens);
+    }
+    encode(renderer, image);
+    return true;
+}
