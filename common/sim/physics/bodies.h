@@ -1,0 +1,68 @@
+/* Bodies: the particles of some kinds, copied out of their blocks into flat columns, for solvers
+ * that need to see all of them at once. A zeroed set is empty. One thread at a time. */
+#pragma once
+
+#include "sim/physics/grid.h"
+#include "sim/program.h"
+
+typedef struct {
+    size_t count;
+    int dimensions;
+    double *position[3], *velocity[3]; /* [2] holds zeros in 2D. */
+    double *radius, *mass;
+    uint64_t *id; /* Rising; zeros in a scene without ids. */
+    sb_slab slab;
+} sb_bodies;
+
+/* Makes room for `count` bodies and leaves their values unset. */
+bool sb_bodies_resize(sb_bodies *bodies, size_t count, int dimensions);
+void sb_bodies_free(sb_bodies *bodies);
+
+/* Copies the updater's particles, oldest first. When memory runs out they are counted as having
+ * overflowed, and there are no bodies. */
+bool sb_bodies_gather(sb_bodies *bodies, const sb_context *context, const sb_everything *all);
+
+/* Copies positions and velocities back to where they were gathered from. */
+void sb_bodies_scatter(const sb_bodies *bodies, const sb_context *context,
+                       const sb_everything *all);
+
+/* The bodies as points that are neighbours within `reach`. */
+sb_spheres sb_bodies_points(const sb_bodies *bodies, double reach);
+
+/* A unit vector for two bodies at the same point to part along; swapping them reverses it. */
+sb_vec sb_bodies_parting(uint64_t from, uint64_t to, int dimensions);
+
+/* One particle's vector from three columns, of which the last may be NULL. */
+static inline sb_vec sb_columns_get(double *const columns[3], size_t index) {
+    return (sb_vec){columns[0][index], columns[1][index], columns[2] ? columns[2][index] : 0};
+}
+
+static inline void sb_columns_set(double *const columns[3], size_t index, sb_vec value) {
+    columns[0][index] = value.x;
+    columns[1][index] = value.y;
+    if (columns[2]) {
+        columns[2][index] = value.z;
+    }
+}
+
+static inline void sb_columns_add(double *const columns[3], size_t index, sb_vec change) {
+    sb_columns_set(columns, index, sb_vec_add(sb_columns_get(columns, index), change));
+}
+
+/* a + b x factor */
+static inline sb_vec sb_vec_step(sb_vec a, sb_vec b, double factor) {
+    return sb_vec_add(a, sb_vec_scale(b, factor));
+}
+
+static inline sb_vec sb_program_flatten(const sb_program *program, sb_vec a) {
+    return (sb_vec){a.x, a.y, program->dimensions == 3 ? a.z : 0};
+}
+
+static inline double sb_block_radius(const sb_block *block, const sb_program *program, size_t i) {
+    return block->radius ? block->radius[i]
+                         : sb_program_rules(program, sb_tag_kind(block->tag[i]))->radius;
+}
+
+static inline bool sb_block_is(const sb_block *block, size_t index, sb_kind_set kinds) {
+    return kinds >> sb_tag_kind(block->tag[index]) & 1;
+}
