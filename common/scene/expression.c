@@ -120,8 +120,8 @@ static double read_call(parser *p) {
     static const struct {
         const char *name;
         double (*one)(double), (*two)(double, double);
-    } functions[] = {{"min", .two = fmin}, {"max", .two = fmax}, {"sqrt", sqrt},
-                     {"round", round},     {"floor", floor},     {"abs", fabs}};
+    } functions[] = {{"min", .two = fmin}, {"max", .two = fmax}, {"sqrt", sqrt}, {"round", round},
+                     {"floor", floor},     {"abs", fabs},        {"cbrt", cbrt}};
     char name[MAX_WORD];
     const char *start = p->at;
     read_word(p, name);

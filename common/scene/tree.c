@@ -127,6 +127,7 @@ static bool read_text(builder *b, sb_node *node) {
         text.size--;
     }
     node->type = SB_NODE_TEXT;
+    node->quoted = !plain;
     node->glued = plain && b->after_digit && b->event.start_mark.index == b->after_digit + 1 &&
                   isdigit(text.data[0]);
     node->text = sb_arena_text(b->arena, text);
@@ -142,6 +143,7 @@ static bool read_alias(builder *b, sb_node *node) {
         if (strcmp(known->name, name) == 0) {
             node->type = known->node->type;
             node->text = known->node->text;
+            node->quoted = known->node->quoted;
             node->first = known->node->first;
             node->count = known->node->count;
             b->weight += known->weight;

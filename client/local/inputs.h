@@ -1,0 +1,20 @@
+/* Players' inputs from a file: JSON lines of the protocol's `add` and `pointer` messages, each with
+ * a `tick` and perhaps a `player`. They pass through the server's own message reader, so they mean
+ * what they would on the wire. A zeroed sb_inputs is empty. One thread at a time. */
+#pragma once
+
+#include "scene/world.h"
+
+typedef struct {
+    struct sb_input *items; /* By tick, and then in the file's order. */
+    size_t count, capacity, next;
+    sb_buffer bodies;
+} sb_inputs;
+
+/* Checks the whole file. An error in it reads "PATH:LINE:COLUMN: message". */
+bool sb_inputs_read(sb_inputs *inputs, const char *path, sb_error *error);
+
+/* Applies those up to `tick` that are still waiting. It fails only for want of memory. */
+bool sb_inputs_apply(sb_inputs *inputs, int64_t tick, sb_world *world, sb_error *error);
+
+void sb_inputs_free(sb_inputs *inputs);

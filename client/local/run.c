@@ -1,0 +1,123 @@
+#include "local/run.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "scene/tree.h"
+
+const sb_option sb_set_options[] = {
+    {"set", SB_OPTION_TEXTS, offsetof(sb_run_choice, settings), "KEY=VALUE",
+     "Override one of the scene's settings, or rate, seed or max-particles. May be repeated."},
+    {0}};
+
+const sb_option sb_run_options[] = {
+    {"seed", SB_OPTION_UNSIGNED, offsetof(sb_run_choice, seed), "N",
+     "Where the random numbers start. Default: 1."},
+    {"set", SB_OPTION_GROUP, 0, .group = sb_set_options},
+    {"threads", SB_OPTION_INTEGER, offsetof(sb_run_choice, threads), "N",
+     "Threads to use, which changes no result. Default: the cores this process may use.", 1, 1024},
+    {0}};
+
+typedef struct {
+    sb_setting settings[SB_TEXTS_MAX];
+    size_t count;
+    sb_world_options world;
+    sb_arena arena;
+} overrides;
+
+static bool add_override(overrides *all, const char *pair, sb_error *error) {
+    const char *equals = strchr(pair, '=');
+    if (!equals || equals == pair) {
+        return sb_fail(error, "--set takes KEY=VALUE, not \"%s\"", pair);
+    }
+    char *key =
+        sb_arena_text(&all->arena, (sb_bytes){(const uint8_t *)pair, (size_t)(equals - pair)});
+    if (!key) {
+        return sb_fail_memory(error);
+    }
+    bool is_seed = sb_name_equals(key, "seed");
+    if (!is_seed && !sb_name_equals(key, "max-particles")) {
+        all->settings[all->count++] = (sb_setting){key, equals + 1};
+        return true;
+    }
+    uint64_t number;
+    if (!sb_text_unsigned(equals + 1, &number)) {
+        return sb_fail(error, "%s takes a whole number from 0 up, not \"%s\"", key, equals + 1);
+    }
+    if (is_seed) {
+        all->world.seed = number;
+    } else {
+        all->world.max_particles = number;
+    }
+    return true;
+}
+
+int sb_run_complain(const char *program, const sb_error *error) {
+    if (!error->line) {
+        return sb_complain(program, SB_EXIT_FAILED, "%s", error->message);
+    }
+    fprintf(stderr, "%s\n", error->message); /* As compilers do, for editors to jump to. */
+    return SB_EXIT_FAILED;
+}
+
+static int open_scene(const char *program, const char *source, const overrides *all,
+                      sb_scene **scene) {
+    sb_error error;
+    *scene = sb_scene_open(source, &(sb_scene_options){all->settings, all->count}, &error);
+    if (!*scene) {
+        return sb_run_complain(program, &error);
+    }
+    sb_list warnings = sb_scene_warnings(*scene);
+    for (size_t i = 0; i < warnings.count; i++) {
+        sb_complain(program, SB_EXIT_DONE, "warning: %s", ((const char *const *)warnings.items)[i]);
+    }
+    return SB_EXIT_DONE;
+}
+
+static int load(const char *program, const char *source, const sb_run_choice *choice,
+                sb_scene **scene, sb_world_options *world) {
+    overrides all = {.world = {choice->seed, SB_DEFAULT_MAX_PARTICLES}};
+    sb_error error;
+    bool ok = true;
+    for (size_t i = 0; ok && i < choice->settings.count; i++) {
+        ok = add_override(&all, choice->settings.items[i], &error);
+    }
+    *scene = NULL;
+    *world = all.world;
+    int status = ok ? open_scene(program, source, &all, scene)
+                    : sb_complain(program, SB_EXIT_USAGE, "%s", error.message);
+    sb_arena_free(&all.arena);
+    return status;
+}
+
+int sb_run_load(const char *program, const char *source, const sb_run_choice *choice,
+                sb_scene **scene) {
+    sb_world_options unused;
+    return load(program, source, choice, scene, &unused);
+}
+
+int sb_run_start(const char *program, const char *source, const sb_run_choice *choice,
+                 sb_run *run) {
+    sb_scene *scene;
+    sb_world_options options;
+    sb_error error;
+    *run = (sb_run){0};
+    int status = load(program, source, choice, &scene, &options);
+    if (status != SB_EXIT_DONE) {
+        return status;
+    }
+    run->world = sb_world_new(scene, options, &error);
+    sb_scene_release(scene);
+    unsigned threads = choice->threads ? (unsigned)choice->threads : sb_pool_default_threads();
+    run->pool = run->world && threads > 1 ? sb_pool_new(threads, &error) : NULL;
+    if (!run->world || (threads > 1 && !run->pool)) {
+        return sb_run_complain(program, &error);
+    }
+    run->executor = run->pool ? sb_pool_executor(run->pool) : NULL;
+    return SB_EXIT_DONE;
+}
+
+void sb_run_stop(sb_run *run) {
+    sb_pool_free(run->pool);
+    sb_world_free(run->world);
+    *run = (sb_run){0};
+}

@@ -1,0 +1,35 @@
+/* A scene that runs in this process, with no server: what the commands that do so share. One
+ * thread at a time. */
+#pragma once
+
+#include "base/options.h"
+#include "base/pool.h"
+#include "scene/world.h"
+
+typedef struct {
+    uint64_t seed;
+    sb_texts settings; /* KEY=VALUE */
+    int64_t threads;   /* 0 means the cores that this process may use. */
+} sb_run_choice;
+
+#define SB_RUN_DEFAULTS ((sb_run_choice){.seed = 1})
+
+/* Option groups over an sb_run_choice: --set alone, and --seed, --set and --threads. */
+extern const sb_option sb_set_options[], sb_run_options[];
+
+typedef struct {
+    sb_world *world;
+    sb_pool *pool;
+    sb_executor *executor; /* For sb_world_tick. */
+} sb_run;
+
+/* Each prints the scene's warnings, or what went wrong, on standard error after "PROGRAM: ", and
+ * returns an exit status. A fault in the file starts its line with "FILE:LINE:COLUMN: ". */
+int sb_run_load(const char *program, const char *source, const sb_run_choice *choice,
+                sb_scene **scene);
+int sb_run_start(const char *program, const char *source, const sb_run_choice *choice, sb_run *run);
+
+void sb_run_stop(sb_run *run); /* Accepts one that failed to start. */
+
+/* Prints an error, placed or not, as above, and returns SB_EXIT_FAILED. */
+int sb_run_complain(const char *program, const sb_error *error);
