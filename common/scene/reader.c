@@ -1,7 +1,7 @@
 #include "scene/reader.h"
 
 #include "base/text.h"
-#include "sim/part.h"
+#include "scene/photo.h"
 
 #define LARGEST 1e300 /* Sums of a few of these stay finite. */
 
@@ -155,10 +155,10 @@ bool sb_reader_read(sb_reader *reader, const sb_node *map, const sb_target *targ
 
 static const sb_schema *class_schema(const sb_field *field, size_t index) {
     if (field->type == SB_FIELD_GENERATOR) {
-        const sb_generator_class *type = sb_generator_class_at(index);
+        const sb_generator_class *type = sb_scene_generator_at(index);
         return type ? type->schema : NULL;
     }
-    const sb_updater_class *type = sb_updater_class_at(index);
+    const sb_updater_class *type = sb_scene_updater_at(index);
     return type ? type->schema : NULL;
 }
 
@@ -206,11 +206,17 @@ static bool read_part(sb_reader *reader, const sb_field *field, const sb_node *n
                          (sb_target[]){{schema, parameters}, {common, out}, {&item_schema}})) {
         return false;
     }
+    if (schema == sb_picture_generator.schema && !reader->skipping &&
+        !sb_picture_generator_load(parameters, reader->path, reader->options,
+                                   reader->literals.arena, reader->literals.error)) {
+        sb_error cause = reader->literals.error ? *reader->literals.error : (sb_error){0};
+        return sb_node_fail(name, reader->literals.error, "%s", cause.message);
+    }
     if (generates) {
-        ((sb_generator *)out)->type = sb_generator_class_at((size_t)index);
+        ((sb_generator *)out)->type = sb_scene_generator_at((size_t)index);
         ((sb_generator *)out)->parameters = parameters;
     } else {
-        ((sb_updater *)out)->type = sb_updater_class_at((size_t)index);
+        ((sb_updater *)out)->type = sb_scene_updater_at((size_t)index);
         ((sb_updater *)out)->parameters = parameters;
     }
     return true;

@@ -4,13 +4,16 @@
 #pragma once
 
 #include "scene/literal.h"
+#include "scene/scene.h"
 
 typedef struct {
     sb_literal_context literals; /* Its arena takes lists and parameters too. */
     double ticks_per_unit;       /* The rate, if the file counts in seconds; otherwise 1. */
     sb_arena *scratch;           /* For what is needed only while reading. */
     const struct sb_origin *origins;
-    bool skipping; /* Within an item whose `when` is false: only keys are checked. */
+    bool skipping;    /* Within an item whose `when` is false: only keys are checked. */
+    const char *path; /* Of the file, and the options that it is read with: for pictures. */
+    const sb_scene_options *options;
 } sb_reader;
 
 /* A struct that takes some of a map's keys. With no record, they are allowed and left unread. */

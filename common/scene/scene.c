@@ -35,11 +35,11 @@ static const char *name_from_path(const char *path, sb_arena *arena) {
     return sb_arena_text(arena, sb_text_bytes(name[0] ? name : "scene"));
 }
 
-static bool read_yaml(sb_scene *scene, sb_bytes yaml, const sb_scene_options *options,
-                      sb_error *error) {
+static bool read_yaml(sb_scene *scene, const char *name, sb_bytes yaml,
+                      const sb_scene_options *options, sb_error *error) {
     sb_arena tree = {0};
     const sb_node *root = sb_tree_parse(yaml, options->max_depth, &tree, error);
-    bool ok = root && sb_script_read(&scene->script, root, options, &scene->arena, error);
+    bool ok = root && sb_script_read(&scene->script, name, root, options, &scene->arena, error);
     sb_arena_free(&tree);
     scene->yaml = ok ? sb_arena_text(&scene->arena, yaml) : NULL;
     return ok && (scene->yaml || sb_fail_memory(error));
@@ -53,7 +53,7 @@ static bool load(sb_scene *scene, const char *name, sb_bytes raw, const sb_scene
     }
     sb_buffer text = {0};
     bool ok = sb_source_decode(raw, &text, error) &&
-              read_yaml(scene, sb_buffer_bytes(&text), options, error);
+              read_yaml(scene, name, sb_buffer_bytes(&text), options, error);
     sb_buffer_free(&text);
     sb_stage *stage = &scene->script.stage;
     if (ok && (!stage->scene || !stage->scene[0])) {

@@ -174,10 +174,14 @@ static bool read_script(sb_reader *reader, const sb_node *root, const sb_scene_o
     return ok && compile(reader, root, script);
 }
 
-bool sb_script_read(sb_script *script, const sb_node *root, const sb_scene_options *options,
-                    sb_arena *arena, sb_error *error) {
+bool sb_script_read(sb_script *script, const char *path, const sb_node *root,
+                    const sb_scene_options *options, sb_arena *arena, sb_error *error) {
     sb_arena scratch = {0};
-    sb_reader reader = {{.arena = arena, .error = error}, .ticks_per_unit = 1, .scratch = &scratch};
+    sb_reader reader = {{.arena = arena, .error = error},
+                        .ticks_per_unit = 1,
+                        .scratch = &scratch,
+                        .path = path,
+                        .options = options};
     bool ok = read_script(&reader, root, options, script);
     sb_arena_free(&scratch);
     return ok;

@@ -11,8 +11,8 @@ typedef struct {
 } sb_script;
 
 /* All that `script` points to goes in `arena`, and nothing into the tree. */
-bool sb_script_read(sb_script *script, const sb_node *root, const sb_scene_options *options,
-                    sb_arena *arena, sb_error *error);
+bool sb_script_read(sb_script *script, const char *path, const sb_node *root,
+                    const sb_scene_options *options, sb_arena *arena, sb_error *error);
 
 /* The top-level keys beside those of sb_program_schema. */
 extern const sb_schema sb_script_schema;

@@ -1,0 +1,23 @@
+/* Draws footage into a picture or a movie, with a progress bar. One thread at a time. */
+#pragma once
+
+#include <signal.h>
+
+#include "export/footage.h"
+#include "trace/tracer.h"
+
+typedef struct {
+    const char *output; /* As image/movie.h reads it. */
+    int64_t start;      /* A movie shows the ticks after this one. */
+    int64_t ticks;      /* The last tick; below 0 for the default. */
+    int64_t every;      /* Ticks between a movie's frames; 0 for the default. */
+    sb_picture_choice picture;
+    bool raytrace;
+    sb_trace_quality quality;
+} sb_export_plan;
+
+enum { SB_EXPORT_DEFAULT_SECONDS = 5 };
+
+/* Fails, and leaves what was at the output alone, soon after `*stop` is set. */
+bool sb_export(const sb_export_plan *plan, sb_footage *footage, sb_executor *executor,
+               const volatile sig_atomic_t *stop, sb_error *error);

@@ -1,0 +1,21 @@
+/* Frames to export, a tick at a time, from a scene that runs here or from a recording. Ticks count
+ * from 0 at the source's start. One thread at a time. */
+#pragma once
+
+#include "scene/world.h"
+#include "wire/frame.h"
+
+typedef struct sb_footage sb_footage;
+
+struct sb_footage {
+    const sb_stage *stage; /* These two are valid until the next call. */
+    const sb_frame *frame;
+    uint64_t last_tick; /* UINT64_MAX for a scene. */
+
+    /* Runs on to `tick`, which never goes back. It sets `stage` and `frame` only if `look`. */
+    bool (*reach)(sb_footage *self, uint64_t tick, bool look, sb_error *error);
+    void (*close)(sb_footage *self);
+};
+
+/* Borrows a world that stands at tick 0, and the executor. */
+sb_footage *sb_footage_of_world(sb_world *world, sb_executor *executor, sb_error *error);
