@@ -1,17 +1,11 @@
 #include "scene/reader.h"
 
 #include "base/text.h"
-#include "scene/photo.h"
+#include "scene/catalogue.h"
 
 #define LARGEST 1e300 /* Sums of a few of these stay finite. */
 
 enum { MAX_NAMES = 128 };
-
-typedef struct sb_origin {
-    const void *item;
-    sb_node place;
-    const struct sb_origin *next;
-} origin;
 
 const sb_schema sb_generator_schema = {
     "generator", "Fills in some attributes of new particles.", sizeof(sb_generator), NULL,
@@ -153,21 +147,12 @@ bool sb_reader_read(sb_reader *reader, const sb_node *map, const sb_target *targ
 
 /* ---- Generators and updaters ---- */
 
-static const sb_schema *class_schema(const sb_field *field, size_t index) {
-    if (field->type == SB_FIELD_GENERATOR) {
-        const sb_generator_class *type = sb_scene_generator_at(index);
-        return type ? type->schema : NULL;
-    }
-    const sb_updater_class *type = sb_scene_updater_at(index);
-    return type ? type->schema : NULL;
-}
-
 static int choose_class(const sb_reader *reader, const sb_field *field, const char *what,
                         const sb_node *name) {
     const char *names[MAX_NAMES];
     size_t count = 0;
-    for (; count < MAX_NAMES && class_schema(field, count); count++) {
-        names[count] = class_schema(field, count)->name;
+    for (; count < MAX_NAMES && sb_catalogue_schema(field->type, count); count++) {
+        names[count] = sb_catalogue_schema(field->type, count)->name;
     }
     return sb_literal_choose(name, name->text, what, (sb_list){names, count},
                              reader->literals.error);
@@ -197,7 +182,7 @@ static bool read_part(sb_reader *reader, const sb_field *field, const sb_node *n
     if (index < 0) {
         return false;
     }
-    const sb_schema *schema = class_schema(field, (size_t)index);
+    const sb_schema *schema = sb_catalogue_schema(field->type, (size_t)index);
     void *parameters = sb_arena_alloc(reader->literals.arena, 1, SB_MAX(schema->size, 1));
     if (!parameters) {
         return sb_fail_memory(reader->literals.error);
@@ -206,17 +191,11 @@ static bool read_part(sb_reader *reader, const sb_field *field, const sb_node *n
                          (sb_target[]){{schema, parameters}, {common, out}, {&item_schema}})) {
         return false;
     }
-    if (schema == sb_picture_generator.schema && !reader->skipping &&
-        !sb_picture_generator_load(parameters, reader->path, reader->options,
-                                   reader->literals.arena, reader->literals.error)) {
-        sb_error cause = reader->literals.error ? *reader->literals.error : (sb_error){0};
-        return sb_node_fail(name, reader->literals.error, "%s", cause.message);
-    }
     if (generates) {
-        ((sb_generator *)out)->type = sb_scene_generator_at((size_t)index);
+        ((sb_generator *)out)->type = sb_catalogue_generator((size_t)index);
         ((sb_generator *)out)->parameters = parameters;
     } else {
-        ((sb_updater *)out)->type = sb_scene_updater_at((size_t)index);
+        ((sb_updater *)out)->type = sb_catalogue_updater((size_t)index);
         ((sb_updater *)out)->parameters = parameters;
     }
     return true;
@@ -283,22 +262,16 @@ static bool read_item(sb_reader *reader, const sb_field *field, const sb_node *i
     return ok;
 }
 
-static bool remember(sb_reader *reader, const void *item, const sb_node *node) {
-    origin *made = sb_arena_alloc(reader->scratch, 1, sizeof *made);
+static bool remember(sb_reader *reader, const sb_field *field, const void *item,
+                     const sb_node *node) {
+    sb_origin *made = sb_arena_alloc(reader->scratch, 1, sizeof *made);
     if (!made) {
         return sb_fail_memory(reader->literals.error);
     }
-    *made = (origin){item, *(node->key ? node->key : node), reader->origins};
+    node = node->key ? node->key : node;
+    *made = (sb_origin){field->type, item, node->line, node->column, reader->origins};
     reader->origins = made;
     return true;
-}
-
-const sb_node *sb_reader_origin(const sb_reader *reader, const void *item) {
-    const origin *at = reader->origins;
-    while (at && at->item != item) {
-        at = at->next;
-    }
-    return at ? &at->place : NULL;
 }
 
 static bool add_item(sb_reader *reader, const sb_field *field, const sb_node *item, sb_list *list) {
@@ -312,7 +285,7 @@ static bool add_item(sb_reader *reader, const sb_field *field, const sb_node *it
     bool ok = read_item(reader, field, item, slot);
     reader->skipping = skipping;
     list->count += wanted;
-    return ok && (!wanted || remember(reader, slot, item));
+    return ok && (!wanted || skipping || remember(reader, field, slot, item));
 }
 
 static bool read_list(sb_reader *reader, const sb_field *field, const sb_node *node,

@@ -4,16 +4,21 @@
 #pragma once
 
 #include "scene/literal.h"
-#include "scene/scene.h"
+
+/* Where an item of a list that was read stands in the file. */
+typedef struct sb_origin {
+    sb_field_type type;
+    const void *item;
+    int line, column;
+    const struct sb_origin *next;
+} sb_origin;
 
 typedef struct {
     sb_literal_context literals; /* Its arena takes lists and parameters too. */
     double ticks_per_unit;       /* The rate, if the file counts in seconds; otherwise 1. */
     sb_arena *scratch;           /* For what is needed only while reading. */
-    const struct sb_origin *origins;
-    bool skipping;    /* Within an item whose `when` is false: only keys are checked. */
-    const char *path; /* Of the file, and the options that it is read with: for pictures. */
-    const sb_scene_options *options;
+    const sb_origin *origins;    /* Newest first. */
+    bool skipping;               /* Within an item whose `when` is false: only keys are checked. */
 } sb_reader;
 
 /* A struct that takes some of a map's keys. With no record, they are allowed and left unread. */
@@ -27,9 +32,6 @@ bool sb_reader_read(sb_reader *reader, const sb_node *map, const sb_target *targ
 
 /* Whether an item of a list or a map is to be kept: it has no `when`, or that holds. */
 bool sb_reader_wants(const sb_reader *reader, const sb_node *item, bool *wanted);
-
-/* Where an item of a list that was read stands in the file, or NULL. */
-const sb_node *sb_reader_origin(const sb_reader *reader, const void *item);
 
 /* The keys that every generator takes, and every updater. */
 extern const sb_schema sb_generator_schema, sb_updater_schema;

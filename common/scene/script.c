@@ -2,6 +2,7 @@
  * the version, the settings, the size and clock, the look, the kinds' names, the program. */
 #include "scene/script.h"
 
+#include "scene/photo.h"
 #include "scene/settings.h"
 
 #define FAR 1e6
@@ -135,6 +136,19 @@ static void respell_materials(sb_script *script) {
     }
 }
 
+static bool load_pictures(const sb_reader *reader, const char *path,
+                          const sb_scene_options *options) {
+    for (const sb_origin *at = reader->origins; at; at = at->next) {
+        const sb_generator *generator = at->item;
+        if (at->type == SB_FIELD_GENERATOR && generator->type == &sb_picture_generator &&
+            !sb_picture_generator_load((void *)generator->parameters, path, options,
+                                       reader->literals.arena, reader->literals.error)) {
+            return sb_fail_locate(reader->literals.error, at->line, at->column);
+        }
+    }
+    return true;
+}
+
 static bool compile(const sb_reader *reader, const sb_node *root, sb_script *script) {
     const void *culprit = NULL;
     respell_materials(script);
@@ -142,9 +156,12 @@ static bool compile(const sb_reader *reader, const sb_node *root, sb_script *scr
                            reader->literals.error)) {
         return true;
     }
-    const sb_node *place = sb_reader_origin(reader, culprit);
-    place = place ? place : root;
-    return sb_fail_locate(reader->literals.error, place->line, place->column);
+    const sb_origin *at = reader->origins;
+    while (at && at->item != culprit) {
+        at = at->next;
+    }
+    return sb_fail_locate(reader->literals.error, at ? at->line : root->line,
+                          at ? at->column : root->column);
 }
 
 static bool read_script(sb_reader *reader, const sb_node *root, const sb_scene_options *options,
@@ -171,18 +188,15 @@ static bool read_script(sb_reader *reader, const sb_node *root, const sb_scene_o
               sb_reader_read(reader, root, targets, SB_COUNT(targets));
     reader->literals.kinds = (sb_list){0};
     script->program.continuous = head.time == TIME_SECONDS;
-    return ok && compile(reader, root, script);
+    return ok;
 }
 
 bool sb_script_read(sb_script *script, const char *path, const sb_node *root,
                     const sb_scene_options *options, sb_arena *arena, sb_error *error) {
     sb_arena scratch = {0};
-    sb_reader reader = {{.arena = arena, .error = error},
-                        .ticks_per_unit = 1,
-                        .scratch = &scratch,
-                        .path = path,
-                        .options = options};
-    bool ok = read_script(&reader, root, options, script);
+    sb_reader reader = {{.arena = arena, .error = error}, .ticks_per_unit = 1, .scratch = &scratch};
+    bool ok = read_script(&reader, root, options, script) &&
+              load_pictures(&reader, path, options) && compile(&reader, root, script);
     sb_arena_free(&scratch);
     return ok;
 }

@@ -10,7 +10,8 @@ typedef struct {
     sb_program program;
 } sb_script;
 
-/* All that `script` points to goes in `arena`, and nothing into the tree. */
+/* All that `script` points to goes in `arena`, and nothing into the tree. Pictures that it names
+ * are relative to the folder of `path`. */
 bool sb_script_read(sb_script *script, const char *path, const sb_node *root,
                     const sb_scene_options *options, sb_arena *arena, sb_error *error);
 
