@@ -59,6 +59,13 @@ int sb_run_complain(const char *program, const sb_error *error) {
     return SB_EXIT_FAILED;
 }
 
+void sb_run_warn(const char *program, const sb_scene *scene) {
+    sb_list warnings = sb_scene_warnings(scene);
+    for (size_t i = 0; i < warnings.count; i++) {
+        sb_complain(program, SB_EXIT_DONE, "warning: %s", ((const char *const *)warnings.items)[i]);
+    }
+}
+
 static int open_scene(const char *program, const char *source, const overrides *all,
                       sb_scene **scene) {
     sb_error error;
@@ -66,10 +73,7 @@ static int open_scene(const char *program, const char *source, const overrides *
     if (!*scene) {
         return sb_run_complain(program, &error);
     }
-    sb_list warnings = sb_scene_warnings(*scene);
-    for (size_t i = 0; i < warnings.count; i++) {
-        sb_complain(program, SB_EXIT_DONE, "warning: %s", ((const char *const *)warnings.items)[i]);
-    }
+    sb_run_warn(program, *scene);
     return SB_EXIT_DONE;
 }
 

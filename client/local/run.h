@@ -33,3 +33,4 @@ void sb_run_stop(sb_run *run); /* Accepts one that failed to start. */
 
 /* Prints an error, placed or not, as above, and returns SB_EXIT_FAILED. */
 int sb_run_complain(const char *program, const sb_error *error);
+void sb_run_warn(const char *program, const sb_scene *scene);

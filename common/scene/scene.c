@@ -6,7 +6,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "scene/designer.h"
 #include "scene/script.h"
+#include "scene/sheet.h"
 
 enum { DEFAULT_MAX_DEPTH = 32, NAME_BYTES = 64 };
 
@@ -35,52 +37,88 @@ static const char *name_from_path(const char *path, sb_arena *arena) {
     return sb_arena_text(arena, sb_text_bytes(name[0] ? name : "scene"));
 }
 
-static bool read_yaml(sb_scene *scene, const char *name, sb_bytes yaml,
-                      const sb_scene_options *options, sb_error *error) {
+/* One load. */
+typedef struct {
+    const char *name;
+    sb_scene_options options;
+    bool designer_only, flip;
+} request;
+
+static bool read_yaml(sb_scene *scene, const request *asked, sb_bytes yaml, sb_error *error) {
     sb_arena tree = {0};
-    const sb_node *root = sb_tree_parse(yaml, options->max_depth, &tree, error);
-    bool ok = root && sb_script_read(&scene->script, name, root, options, &scene->arena, error);
+    const sb_node *root = sb_tree_parse(yaml, asked->options.max_depth, &tree, error);
+    bool ok = root && sb_script_read(&scene->script, asked->name, root, &asked->options,
+                                     &scene->arena, error);
     sb_arena_free(&tree);
     scene->yaml = ok ? sb_arena_text(&scene->arena, yaml) : NULL;
     return ok && (scene->yaml || sb_fail_memory(error));
 }
 
-static bool load(sb_scene *scene, const char *name, sb_bytes raw, const sb_scene_options *options,
-                 sb_error *error) {
-    if (raw.size > options->max_bytes) {
+static bool read_designer(sb_scene *scene, request asked, sb_bytes xml, sb_error *error) {
+    sb_buffer yaml = {0};
+    sb_designer_options options = {asked.options.max_depth, asked.flip};
+    bool ok = sb_designer_convert(xml, options, &yaml, &scene->warnings, &scene->arena, error);
+    asked.options.max_depth = DEFAULT_MAX_DEPTH;
+    /* A place in the converted text would mean nothing to the user. */
+    ok = ok &&
+         (read_yaml(scene, &asked, sb_buffer_bytes(&yaml), error) || sb_fail_locate(error, 0, 0));
+    sb_buffer_free(&yaml);
+    return ok;
+}
+
+static bool read_text(sb_scene *scene, const request *asked, sb_bytes text, sb_error *error) {
+    if (sb_sheet_recognise(text)) {
+        return read_designer(scene, *asked, text, error);
+    }
+    if (asked->designer_only) {
+        return sb_fail_at(error, 1, 1, "this is not XML, so it is no .pex or .plist file");
+    }
+    return read_yaml(scene, asked, text, error);
+}
+
+static bool fill(sb_scene *scene, const request *asked, sb_bytes raw, sb_error *error) {
+    if (raw.size > asked->options.max_bytes) {
         return sb_fail(error, "a scene file is at most %zu bytes long, and this has %zu",
-                       options->max_bytes, raw.size);
+                       asked->options.max_bytes, raw.size);
     }
     sb_buffer text = {0};
     bool ok = sb_source_decode(raw, &text, error) &&
-              read_yaml(scene, name, sb_buffer_bytes(&text), options, error);
+              read_text(scene, asked, sb_buffer_bytes(&text), error);
     sb_buffer_free(&text);
     sb_stage *stage = &scene->script.stage;
     if (ok && (!stage->scene || !stage->scene[0])) {
-        stage->scene = name_from_path(name, &scene->arena);
+        stage->scene = name_from_path(asked->name, &scene->arena);
     }
     return ok && (stage->scene || sb_fail_memory(error));
 }
 
-sb_scene *sb_scene_parse(const char *name, sb_bytes text, const sb_scene_options *given,
-                         sb_error *error) {
-    sb_scene_options options = with_defaults(given);
+static sb_scene *load(const request *asked, sb_bytes raw, sb_error *error) {
     sb_scene *scene = sb_alloc(1, sizeof *scene);
     if (!scene) {
         sb_fail_memory(error);
         return NULL;
     }
     atomic_init(&scene->references, 1);
-    if (load(scene, name, text, &options, error)) {
+    if (fill(scene, asked, raw, error)) {
         return scene;
     }
     if (error && error->line) {
-        sb_fail_within(error, "%s:%d:%d", name, error->line, error->column);
+        sb_fail_within(error, "%s:%d:%d", asked->name, error->line, error->column);
     } else {
-        sb_fail_within(error, "%s", name);
+        sb_fail_within(error, "%s", asked->name);
     }
     sb_scene_release(scene);
     return NULL;
+}
+
+sb_scene *sb_scene_parse(const char *name, sb_bytes text, const sb_scene_options *options,
+                         sb_error *error) {
+    return load(&(request){name, with_defaults(options)}, text, error);
+}
+
+sb_scene *sb_scene_import(const char *name, sb_bytes text, bool flip, sb_error *error) {
+    return load(&(request){name, with_defaults(NULL), .designer_only = true, .flip = flip}, text,
+                error);
 }
 
 static sb_scene *fail_unknown(const char *name, const char *what, sb_error *error) {

@@ -38,6 +38,9 @@ sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *opt
 sb_scene *sb_scene_parse(const char *name, sb_bytes text, const sb_scene_options *options,
                          sb_error *error);
 
+/* Takes only Particle Designer XML. `flip` is the default of the scene's setting of that name. */
+sb_scene *sb_scene_import(const char *name, sb_bytes text, bool flip, sb_error *error);
+
 sb_scene *sb_scene_retain(sb_scene *scene);
 void sb_scene_release(sb_scene *scene); /* Accepts NULL. */
 

@@ -1,0 +1,143 @@
+#include "scene/designer.h"
+
+#include "scene/effect.h"
+
+/* 1 as imported and -1 when flipped: it multiplies whatever changes sign with y. */
+#define UPRIGHT "(1 - 2 * $flip) * "
+
+typedef struct {
+    double width, height;
+    double x, y; /* The source, from the centre. */
+} frame;
+
+static frame frame_effect(const sb_effect *effect) {
+    sb_effect_bounds box = sb_effect_measure(effect);
+    double height = fmax(box.bottom - box.top, (box.right - box.left) * 3 / 4);
+    height = 30 * ceil(SB_CLAMP(height, 240, 30000) / 30);
+    return (frame){height * 4 / 3, height, 0 - round((box.left + box.right) / 2),
+                   0 - round((box.top + box.bottom) / 2)};
+}
+
+static void put_spread(sb_buffer *out, const char *before, sb_spread spread, const char *after) {
+    sb_buffer_printf(out, "%s%.6g", before, spread.value);
+    if (spread.variance > 0) {
+        sb_buffer_printf(out, " +- %.6g", spread.variance);
+    }
+    sb_buffer_text(out, after);
+}
+
+static void put_color(sb_buffer *out, const char *name, const sb_spread color[4]) {
+    sb_buffer_printf(out, "      - %s: ", name);
+    for (size_t i = 0; i < 4; i++) {
+        sb_spread channel = {round(255 * SB_CLAMP(color[i].value, 0, 1)),
+                             round(255 * color[i].variance)};
+        put_spread(out, i ? ", " : "[", channel, i == 3 ? "]\n" : "");
+    }
+}
+
+static void put_heading(sb_buffer *out, const sb_effect *e, frame f, bool flip, sb_list warnings) {
+    sb_buffer_text(out, "# Imported from Particle Designer.\n");
+    for (size_t i = 0; i < warnings.count; i++) {
+        sb_buffer_printf(out, "# Note: %s\n", ((const char *const *)warnings.items)[i]);
+    }
+    sb_buffer_printf(
+        out,
+        "version: 1\nwidth: %g\nheight: %g\n\nsettings:\n"
+        "  particles: {default: %.0f, help: The most that are alive at once.}\n"
+        "  flip: {default: %d, type: integer, min: 0, max: 1, help: 1 turns it upside down.}\n",
+        f.width, f.height, e->particles, flip);
+    if (e->duration >= 0) {
+        sb_buffer_text(
+            out,
+            "  repeat: {default: 0, min: 0, help: Seconds between showings; 0 shows it once.}\n");
+    }
+    sb_buffer_text(out,
+                   "\nlook:\n  glow: 0.3\n  trails: 0\n  materials:\n    puff: {finish: soft}\n");
+}
+
+static void put_kind(sb_buffer *out, const sb_effect *e, frame f) {
+    sb_buffer_printf(out, "\nkinds:\n  particle:\n    blend: %s\n",
+                     e->additive ? "additive" : "alpha");
+    bool swirls = e->radial.value != 0 || e->radial.variance > 0 || e->tangential.value != 0 ||
+                  e->tangential.variance > 0;
+    if (!e->turns && (e->gravity_x != 0 || e->gravity_y != 0)) {
+        sb_buffer_printf(out, "    gravity: [%.6g, " UPRIGHT "%.6g]\n", e->gravity_x, e->gravity_y);
+    }
+    if (!e->turns && !swirls) {
+        return;
+    }
+    sb_buffer_printf(out,
+                     "    updaters:\n      - %s:\n          centre: [%g, %g + " UPRIGHT "%g]\n",
+                     e->turns ? "orbit" : "swirl", f.width / 2 + f.x, f.height / 2, f.y);
+    if (!e->turns) {
+        put_spread(out, "          radial: ", e->radial, "\n");
+        put_spread(out, "          tangential: " UPRIGHT, e->tangential, "\n");
+        return;
+    }
+    put_spread(out, "          speed: " UPRIGHT, e->rotation, "\n");
+    if (e->end_radius.value != -1) {
+        put_spread(out, "          end_radius: ", e->end_radius, "\n");
+    }
+}
+
+/* With no lifespan, each tick makes up for all that have died. */
+static void put_schedule(sb_buffer *out, const sb_effect *e) {
+    if (e->life.value > 0) {
+        sb_buffer_printf(out, "\nemitters:\n  - rate: $particles / %.6g\n",
+                         fmax(e->life.value, 1e-6));
+    } else {
+        sb_buffer_text(out, "\nemitters:\n  - count: $particles\n    every: 1 / $rate\n");
+    }
+    sb_buffer_text(out, "    limit: $particles\n");
+    if (e->duration >= 0) {
+        sb_buffer_printf(out, e->duration > 0 ? "    stop: %.6g\n" : "    stop: 1 / $rate\n",
+                         e->duration);
+        sb_buffer_text(out, "    repeat: $repeat\n");
+    }
+}
+
+/* As in the engines, a turning effect ignores the source's variance and starts opposite its angle.
+ */
+static void put_start(sb_buffer *out, const sb_effect *e, frame f) {
+    put_spread(out, "    generators:\n      - position: [",
+               (sb_spread){f.width / 2 + f.x, e->turns ? 0 : e->x.variance}, "");
+    sb_buffer_printf(out, ", %g + " UPRIGHT, f.height / 2);
+    put_spread(out, "", (sb_spread){f.y, e->turns ? 0 : e->y.variance}, "]\n");
+    put_spread(out, e->turns ? "      - ring: {radius: " : "      - heading: {speed: ",
+               e->turns ? e->start_radius : e->speed, "");
+    put_spread(out, e->turns ? ", angle: 180 + " UPRIGHT : ", angle: " UPRIGHT, e->angle, "}\n");
+}
+
+static sb_spread halved(sb_spread size) {
+    return (sb_spread){size.value / 2, size.variance / 2};
+}
+
+static void put_life(sb_buffer *out, const sb_effect *e) {
+    put_spread(out, "      - lifetime: ", e->life, "\n");
+    put_color(out, "color", e->start_color);
+    put_color(out, "end_color", e->end_color);
+    put_spread(out, "      - radius: ", halved(e->start_size), "\n");
+    if (e->end_size.value != -1) {
+        put_spread(out, "      - end_radius: ", halved(e->end_size), "\n");
+    }
+}
+
+bool sb_designer_convert(sb_bytes text, sb_designer_options options, sb_buffer *yaml,
+                         sb_list *warnings, sb_arena *arena, sb_error *error) {
+    sb_arena scratch = {0};
+    sb_sheet sheet;
+    sb_effect effect;
+    bool ok = sb_sheet_read(&sheet, text, options.max_depth, &scratch, error) &&
+              sb_effect_read(&effect, &sheet, warnings, arena, error);
+    sb_arena_free(&scratch);
+    if (!ok) {
+        return false;
+    }
+    frame f = frame_effect(&effect);
+    put_heading(yaml, &effect, f, options.flip, *warnings);
+    put_kind(yaml, &effect, f);
+    put_schedule(yaml, &effect);
+    put_start(yaml, &effect, f);
+    put_life(yaml, &effect);
+    return !yaml->failed || sb_fail_memory(error);
+}
