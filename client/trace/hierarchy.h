@@ -14,7 +14,7 @@
 #include "base/executor.h"
 #include "base/simd.h"
 
-enum { SB_LEAF_SPHERES = 6, SB_RAYS_MAX = 256, SB_NO_HIT = -1 };
+enum { SB_LEAF_SPHERES = 8, SB_RAYS_MAX = 256, SB_NO_HIT = -1 };
 
 typedef struct {
     float at[3], radius;

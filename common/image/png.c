@@ -21,9 +21,6 @@ static spng_ctx *context_new(int flags) {
 }
 
 static bool fail_to_decode(int status, sb_error *error) {
-    if (status == SPNG_EMEM) {
-        return sb_fail_memory(error);
-    }
     return sb_fail(error, "the PNG is damaged: %s",
                    status == SPNG_IO_EOF ? "it is cut short" : spng_strerror(status));
 }
@@ -80,7 +77,11 @@ bool sb_png_decode(sb_bytes file, sb_shrinker *shrinker, sb_error *error) {
     }
     spng_set_chunk_limits(png, METADATA_BYTES, METADATA_BYTES);
     spng_set_png_buffer(png, file.data, file.size);
+    uint64_t refusals = sb_memory_refusals();
     bool done = decode(png, shrinker, error);
+    if (!done && sb_memory_refusals() != refusals) { /* libspng blames the file for zlib's. */
+        sb_fail_memory(error);
+    }
     spng_ctx_free(png);
     return done;
 }

@@ -158,13 +158,3 @@ const sb_updater_class sb_scatter_updater = {
             {SB_FIELD(scatter, speed, FUZZY), "How fast.", .unit = SB_UNIT_PER_TIME, .max = 1e9},
             {0}}},
     .columns = SB_HAS(SPAN), .birth = scatter_birth, .step = scatter_step};
-
-const sb_generator_class *sb_scene_generator_at(size_t index) {
-    const sb_generator_class *type = sb_generator_class_at(index);
-    return !type && sb_generator_class_at(index - 1) ? &sb_picture_generator : type;
-}
-
-const sb_updater_class *sb_scene_updater_at(size_t index) {
-    const sb_updater_class *type = sb_updater_class_at(index);
-    return !type && sb_updater_class_at(index - 1) ? &sb_scatter_updater : type;
-}

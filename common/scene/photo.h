@@ -9,10 +9,6 @@
 extern const sb_generator_class sb_picture_generator;
 extern const sb_updater_class sb_scatter_updater;
 
-/* Every class that a file may name, by index: the simulation's, then these; NULL past the last. */
-const sb_generator_class *sb_scene_generator_at(size_t index);
-const sb_updater_class *sb_scene_updater_at(size_t index);
-
 /* Completes the parameters of a picture generator that has just been read, with pictures in
  * `arena`. A relative path starts from the folder of `scene_path`. */
 bool sb_picture_generator_load(void *parameters, const char *scene_path,

@@ -1,0 +1,137 @@
+/* What other programs make of our files, and we of theirs, is in the end-to-end suites. */
+#include "base/memory.h"
+#include "image/formats.h"
+#include "image/movie.h"
+#include "image/palette.h"
+#include "support/dice.h"
+#include "support/unit.h"
+
+static sb_image noise(int width, int height) {
+    sb_image image = {0};
+    dice rolls = {7};
+    assert_true(sb_image_resize(&image, width, height, NULL));
+    for (int i = 0; i < width * height; i++) {
+        uint64_t bits = dice_next(&rolls);
+        memcpy(&image.pixels[i], &bits, sizeof(sb_color));
+    }
+    return image;
+}
+
+/* The caller frees the data with free(). */
+static sb_bytes as_png(const sb_image *image) {
+    char *data;
+    size_t size;
+    FILE *stream = open_memstream(&data, &size);
+    assert_true(sb_png_encode(image, stream, NULL));
+    fclose(stream);
+    return (sb_bytes){(uint8_t *)data, size};
+}
+
+static sb_color shrunk_to_a_pixel(sb_color left, sb_color right) {
+    sb_bytes file = as_png(&(sb_image){2, 1, (sb_color[]){left, right}});
+    sb_image image = {0};
+    assert_true(sb_image_decode(file, 1, 2, &image, NULL));
+    sb_color color = image.pixels[0];
+    sb_image_free(&image);
+    free((void *)file.data);
+    return color;
+}
+
+TEST(a_png_gives_back_every_byte) {
+    sb_image image = noise(37, 21), copy = {0};
+    sb_bytes file = as_png(&image);
+    assert_true(sb_image_decode(file, 37, 37 * 21, &copy, NULL));
+    assert_true(copy.width == 37 && copy.height == 21);
+    assert_memory_equal(copy.pixels, image.pixels, sizeof(sb_color) * 37 * 21);
+    sb_image_free(&copy);
+    sb_image_free(&image);
+    free((void *)file.data);
+}
+
+TEST(shrinking_averages_light_and_ignores_what_is_transparent) {
+    /* Half of white's light is 1.055 x 0.5^(1 / 2.4) - 0.055 = 0.735 in sRGB. */
+    assert_int_equal(shrunk_to_a_pixel((sb_color){0, 0, 0, 255}, (sb_color){255, 255, 255, 255}).g,
+                     188);
+    sb_color faint = shrunk_to_a_pixel((sb_color){200, 10, 0, 255}, (sb_color){0, 255, 0, 0});
+    assert_memory_equal(&faint, (&(sb_color){200, 10, 0, 128}), sizeof faint);
+}
+
+TEST(one_pixel_past_the_limit_is_refused_by_name) {
+    sb_image image = noise(100, 50), copy = {0};
+    sb_bytes file = as_png(&image);
+    sb_error error;
+    assert_false(sb_image_decode(file, 10, 4999, &copy, &error));
+    assert_contains(error.message, "100 x 50, more than the limit of 0.004999 megapixels");
+    assert_true(sb_image_decode(file, 10, 5000, &copy, &error));
+    assert_true(copy.width == 10 && copy.height == 5);
+    sb_image_free(&copy);
+    sb_image_free(&image);
+    free((void *)file.data);
+}
+
+TEST(a_png_cut_within_its_pixels_or_short_of_memory_is_an_error) {
+    enum { TRAILER = 12 + 4 }; /* IEND, and the last chunk's checksum. */
+    sb_image image = noise(9, 9);
+    sb_bytes file = as_png(&image);
+    sb_image_free(&image);
+    sb_error error;
+    for (size_t size = 0; size < file.size - TRAILER; size++) {
+        assert_false(sb_image_decode((sb_bytes){file.data, size}, 4, 81, &image, &error));
+        assert_contains(error.message, size < 4 ? "not a PNG or JPEG" : "cut short");
+    }
+    for (size_t limit = 0;
+         sb_memory_set_limit(limit), !sb_image_decode(file, 4, 81, &image, &error); limit += 64) {
+        assert_contains(error.message, "memory");
+        assert_int_equal(sb_memory_used(), 0);
+    }
+    sb_memory_set_limit(SIZE_MAX);
+    sb_image_free(&image);
+    free((void *)file.data);
+}
+
+TEST(a_palette_keeps_distinct_colours_exactly) {
+    sb_image image = noise(SB_PALETTE_COLORS, 1);
+    sb_palette *palette = sb_palette_new();
+    uint8_t colors[SB_PALETTE_COLORS][3];
+    for (int i = 0; i < image.width; i++) {
+        sb_palette_count(palette, image.pixels[i]);
+    }
+    assert_int_equal(sb_palette_choose(palette, colors), SB_PALETTE_COLORS);
+    for (int i = 0; i < image.width; i++) {
+        assert_memory_equal(colors[sb_palette_find(palette, image.pixels[i])], &image.pixels[i], 3);
+    }
+    sb_free(palette);
+    sb_image_free(&image);
+}
+
+TEST(a_name_chooses_the_form_of_a_movie) {
+    static const struct {
+        const char *name;
+        sb_movie_form form;
+    } names[] = {{"a.PNG", SB_MOVIE_STILL},
+                 {"100%.bmp", SB_MOVIE_STILL},
+                 {"%s%n.png", SB_MOVIE_STILL},
+                 {"%d.bmp", SB_MOVIE_SEQUENCE},
+                 {"5%-%04d.png", SB_MOVIE_SEQUENCE},
+                 {"%d.gif", SB_MOVIE_GIF},
+                 {"a.y4m", SB_MOVIE_Y4M},
+                 {"-", SB_MOVIE_Y4M}};
+    sb_movie_form form;
+    for (size_t i = 0; i < SB_COUNT(names); i++) {
+        assert_true(sb_movie_form_of(names[i].name, &form, NULL));
+        assert_int_equal(form, names[i].form);
+    }
+    assert_false(sb_movie_form_of("a.mp4", &form, NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_png_gives_back_every_byte),
+        cmocka_unit_test(shrinking_averages_light_and_ignores_what_is_transparent),
+        cmocka_unit_test(one_pixel_past_the_limit_is_refused_by_name),
+        cmocka_unit_test(a_png_cut_within_its_pixels_or_short_of_memory_is_an_error),
+        cmocka_unit_test(a_palette_keeps_distinct_colours_exactly),
+        cmocka_unit_test(a_name_chooses_the_form_of_a_movie),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
