@@ -94,6 +94,8 @@ TEST(a_palette_keeps_distinct_colours_exactly) {
     sb_palette *palette = sb_palette_new();
     uint8_t colors[SB_PALETTE_COLORS][3];
     for (int i = 0; i < image.width; i++) {
+        image.pixels[i].r = (uint8_t)(i % 64 * 4 + i % 3); /* No two are nearly the same. */
+        image.pixels[i].g = (uint8_t)(i / 64 * 64);
         sb_palette_count(palette, image.pixels[i]);
     }
     assert_int_equal(sb_palette_choose(palette, colors), SB_PALETTE_COLORS);
