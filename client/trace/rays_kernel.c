@@ -8,6 +8,8 @@
 /* A distance that no box or sphere is within, for lanes with nothing to do. */
 #define IDLE (-1.0f)
 
+enum { RECENT_RAYS = 32 };
+
 typedef struct {
     wide_f32 origin[3], direction[3], inverse[3];
     wide_f32 distance;
@@ -76,33 +78,38 @@ INLINE bool visit_leaf(packet *p, const sb_hierarchy *tree, size_t leaf, bool an
     return true;
 }
 
-INLINE size_t far_child(const packet *p, const sb_hierarchy *tree, size_t node) {
-    return 2 * node + (~p->backward >> tree->nodes[node].axis & 1);
-}
-
-/* Goes down two levels at a time, and stacks the four grandchildren, farthest first, with no
- * branch. Whether a packet enters a box is a toss-up, and a wrong guess costs more than a test. */
 INLINE void walk(packet *p, const sb_hierarchy *tree, bool any) {
     size_t first_leaf = (size_t)1 << tree->leaf_level;
-    size_t pending[64], count = enters(p, &tree->nodes[1]);
-    pending[0] = 1;
-    if (count && tree->leaf_level % 2) {
-        pending[0] = far_child(p, tree, 1);
-        pending[count++] = pending[0] ^ 1;
-    }
-    while (count) {
-        size_t node = pending[--count];
-        if (node >= first_leaf) {
-            count = visit_leaf(p, tree, node, any) ? count : 0;
-            continue;
+    size_t pending[32], count = 0;
+    for (size_t node = 1;;) {
+        if (enters(p, &tree->nodes[node])) {
+            if (node < first_leaf) {
+                node = 2 * node + (p->backward >> tree->nodes[node].axis & 1);
+                pending[count++] = node ^ 1;
+                continue;
+            }
+            if (!visit_leaf(p, tree, node, any)) {
+                return;
+            }
         }
-        size_t far = far_child(p, tree, node);
-        size_t farthest = far_child(p, tree, far), third = far_child(p, tree, far ^ 1);
-        size_t order[] = {farthest, farthest ^ 1, third, third ^ 1};
-#pragma GCC unroll 4
-        for (size_t i = 0; i < SB_COUNT(order); i++) {
-            pending[count] = order[i];
-            count += enters(p, &tree->nodes[order[i]]);
+        if (!count) {
+            return;
+        }
+        node = pending[--count];
+    }
+}
+
+/* What blocked the rays just before these is likely to block them too, and then the walk ends at
+ * the root. */
+INLINE void try_blockers(packet *p, const sb_hierarchy *tree, const int32_t *hits, size_t first) {
+    int32_t tried = SB_NO_HIT;
+    for (size_t i = first; i > 0 && first - i < RECENT_RAYS; i--) {
+        if (hits[i - 1] != tried && hits[i - 1] != SB_NO_HIT) {
+            tried = hits[i - 1];
+            meet(p, &tree->spheres[tried], tried, true);
+            if (!wide_i32_bits(p->distance > 0)) {
+                return;
+            }
         }
     }
 }
@@ -110,6 +117,9 @@ INLINE void walk(packet *p, const sb_hierarchy *tree, bool any) {
 INLINE void cast(const sb_hierarchy *tree, sb_rays *rays, bool any) {
     for (size_t first = 0; first < rays->count; first += SB_LANES32) {
         packet p = packet_load(rays, first);
+        if (any) {
+            try_blockers(&p, tree, rays->hit, first);
+        }
         walk(&p, tree, any);
         wide_f32_store(rays->distance + first, p.distance);
         wide_i32_store(rays->hit + first, p.hit);

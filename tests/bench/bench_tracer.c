@@ -8,7 +8,7 @@
 #include "support/spheres.h"
 #include "trace/tracer.h"
 
-enum { PICTURES = 4 };
+enum { PICTURES = 4, WIDTH = 640, HEIGHT = 480 };
 
 typedef struct {
     spheres *scene;
@@ -48,42 +48,42 @@ static void time_pictures(picture pictures[PICTURES], double milliseconds[PICTUR
     }
 }
 
-/* The picture is small because brute force is slow. That favours brute force: the hierarchy takes
- * as long to build for fewer rays, and they are less alike. */
-static void against_brute_force(void) {
+/* Brute force would take minutes over the full picture, so it draws the same view with a hundredth
+ * of the pixels. Its cost for a pixel does not depend on their number. */
+static void time_small(double milliseconds[PICTURES]) {
     picture pictures[PICTURES];
     for (size_t i = 0; i < PICTURES; i++) {
-        pictures[i] = picture_new(10000, 64, 48);
+        pictures[i] = picture_new(10000, WIDTH / 10, HEIGHT / 10);
         pictures[i].quality.brute_force = i & 1;
         pictures[i].scalar = i & 2;
     }
-    double ms[PICTURES];
-    time_pictures(pictures, ms);
-    measure_heading("Ray tracer: 10,000 spheres, 64 x 48, 3 x 3 samples, one thread");
-    measure_report("hierarchy", ms[0], "ms");
-    measure_report("brute force, one ray at a time", ms[3], "ms");
-    measure_at_least("faster than that", ms[3] / ms[0], 100, "x");
-    measure_report("faster with neither vectorised", ms[3] / ms[2], "x");
-    measure_report("faster with both vectorised", ms[1] / ms[0], "x");
+    time_pictures(pictures, milliseconds);
 }
 
-static void with_more_spheres(void) {
+static void time_full(double milliseconds[PICTURES]) {
     sb_pool *pool = sb_pool_new(sb_pool_default_threads(), NULL);
-    picture pictures[PICTURES] = {picture_new(1000, 640, 480), picture_new(10000, 640, 480),
-                                  picture_new(100000, 640, 480), picture_new(10000, 640, 480)};
+    picture pictures[PICTURES] = {
+        picture_new(1000, WIDTH, HEIGHT), picture_new(10000, WIDTH, HEIGHT),
+        picture_new(100000, WIDTH, HEIGHT), picture_new(10000, WIDTH, HEIGHT)};
     pictures[3].executor = pool ? sb_pool_executor(pool) : NULL;
-    double ms[PICTURES];
-    time_pictures(pictures, ms);
-    measure_heading("Ray tracer: 640 x 480, 3 x 3 samples, one thread");
-    measure_report("10,000 spheres", ms[1], "ms");
-    measure_at_most("10,000 spheres against 1,000", ms[1] / ms[0], 2, "x");
-    measure_at_most("100,000 spheres against 10,000", ms[2] / ms[1], 2, "x");
-    measure_report("faster on all cores", ms[1] / ms[3], "x");
+    time_pictures(pictures, milliseconds);
     sb_pool_free(pool);
 }
 
 int main(void) {
-    against_brute_force();
-    with_more_spheres();
+    double small[PICTURES], full[PICTURES];
+    time_small(small);
+    time_full(full);
+    measure_heading("Ray tracer: 10,000 spheres, 640 x 480, 3 x 3 samples, one thread");
+    measure_report("a picture", full[1], "ms");
+    measure_at_least("faster a pixel than plain brute force", 100 * small[3] / full[1], 100, "x");
+    measure_report("faster a pixel than vectorised brute force", 100 * small[1] / full[1], "x");
+    measure_at_most("time against 1,000 spheres", full[1] / full[0], 2, "x");
+    measure_at_most("time of 100,000 spheres against it", full[2] / full[1], 2, "x");
+    measure_report("faster on all cores", full[1] / full[3], "x");
+    measure_heading("Ray tracer: the same at 64 x 48, where a sphere is smaller than a pixel");
+    measure_report("faster than plain brute force", small[3] / small[0], "x");
+    measure_report("faster than vectorised brute force", small[1] / small[0], "x");
+    measure_report("faster than its own scalar build", small[2] / small[0], "x");
     return 0;
 }
