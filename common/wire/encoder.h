@@ -1,4 +1,5 @@
-/* Turns a system's views into the `frame` messages of one stream. One thread at a time. */
+/* Turns a system's views into the `frame` messages of one stream. One thread at a time. It
+ * and the executor's threads need a megabyte of stack. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +9,7 @@
 typedef struct {
     sb_encoding encoding;
     unsigned tier;    /* Below SB_TIERS; 0 is every particle. */
-    unsigned divisor; /* A frame on each tick that this divides; at least 1. */
+    unsigned divisor; /* A frame on each tick that this divides; 1 to 255. */
 } sb_stream;
 
 typedef struct sb_encoder sb_encoder;
@@ -30,7 +31,8 @@ typedef enum {
 sb_encoded sb_encoder_step(sb_encoder *encoder, const sb_view *view, const sb_audience *audience,
                            sb_executor *executor, sb_buffer *out);
 
-/* A key frame that is packed but not yet compressed. It shares nothing with its source. */
+/* A key frame whose records are not yet joined into a message. It shares nothing with its source.
+ */
 typedef struct sb_key_draft sb_key_draft;
 
 /* After a step that gave DELTA or RESTART, with the same view: a frame of that tick from which
@@ -38,7 +40,7 @@ typedef struct sb_key_draft sb_key_draft;
 sb_key_draft *sb_encoder_key(sb_encoder *encoder, const sb_view *view, const sb_audience *audience,
                              sb_executor *executor);
 
-/* The slow half, for any thread: appends the message to `out`, or returns false. */
+/* For any thread: appends the message to `out`, or returns false. */
 bool sb_key_draft_finish(sb_key_draft *draft, sb_executor *executor, sb_buffer *out);
 void sb_key_draft_free(sb_key_draft *draft); /* Accepts NULL. */
 

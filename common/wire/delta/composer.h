@@ -1,0 +1,38 @@
+/* Works out the records of one delta stream. One thread at a time. A zeroed composer is ready for
+ * a restart.
+ *
+ * It works in one of two ways, chosen at each restart:
+ *
+ *   foreseen    view --newborn only--> births
+ *
+ *   corrected   view --newborn--> births --> replica --advance--> replica'
+ *                 \---everyone------------------------- compare ----/ --> corrections
+ *
+ * Where the rules fix each particle's whole path, births are made precise enough for life and a
+ * frame costs nothing for those who merely move. Elsewhere it keeps a replica of the decoder. */
+#pragma once
+
+#include "wire/delta/cast.h"
+
+typedef struct {
+    sb_model model;
+    sb_swarm replica, spare; /* Without looks. Each frame moves from one to the other. */
+    sb_batch batch;
+} sb_composer;
+
+/* Each of these gives false when memory runs out. */
+
+/* Whether a restart now could do without corrections. */
+bool sb_composer_could_foresee(sb_composer *composer, sb_cast cast);
+
+bool sb_composer_restart(sb_composer *composer, sb_cast cast, bool corrected);
+
+/* Fills the batch with a frame of `ticks` after the last, which `survivors` members have outlived;
+ * the newborn start at index `born_from` of the view. If the batch is unfit, restart. */
+bool sb_composer_delta(sb_composer *composer, sb_cast cast, unsigned ticks, size_t survivors,
+                       size_t born_from);
+
+/* Fills `batch` with a key frame from which the next delta follows. */
+bool sb_composer_key(const sb_composer *composer, sb_cast cast, sb_batch *batch);
+
+void sb_composer_free(sb_composer *composer);

@@ -1,0 +1,110 @@
+/* Copies particles out of the store's blocks into a swarm, narrowing doubles on the way. */
+#include <string.h>
+
+#include "wire/delta/swarm.h"
+
+typedef uint32_t word __attribute__((may_alias));
+
+static const sb_column sources[SB_FIELD_COUNT] = {
+    [SB_FIELD_POSITION] = SB_COLUMN_X,
+    [SB_FIELD_POSITION + 1] = SB_COLUMN_Y,
+    [SB_FIELD_POSITION + 2] = SB_COLUMN_Z,
+    [SB_FIELD_VELOCITY] = SB_COLUMN_DX,
+    [SB_FIELD_VELOCITY + 1] = SB_COLUMN_DY,
+    [SB_FIELD_VELOCITY + 2] = SB_COLUMN_DZ,
+    [SB_FIELD_KIND] = SB_COLUMN_TAG,
+    [SB_FIELD_LIFE] = SB_COLUMN_LIFE,
+    [SB_FIELD_SPAN] = SB_COLUMN_SPAN,
+    [SB_FIELD_COLOR] = SB_COLUMN_COLOR,
+    [SB_FIELD_END_COLOR] = SB_COLUMN_END_COLOR,
+    [SB_FIELD_RADIUS] = SB_COLUMN_RADIUS,
+    [SB_FIELD_END_RADIUS] = SB_COLUMN_END_RADIUS,
+};
+
+/* Which of a block's particles to take: `count` in a row from `first`, or those in `slots`. */
+typedef struct {
+    size_t first, count;
+    bool scattered;
+    uint16_t slots[SB_BLOCK_CAPACITY];
+} choice;
+
+static bool all_set(const uint64_t *bits, size_t from, size_t end) {
+    for (; from < end; from = (from | 63) + 1) {
+        uint64_t clear = ~bits[from / 64] >> from % 64;
+        if (clear && from + (size_t)__builtin_ctzll(clear) < end) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void choose(choice *chosen, const sb_block *block, const uint64_t *members, size_t from,
+                   size_t wanted) {
+    size_t end = block->first + block->count;
+    chosen->first = from - block->first;
+    chosen->count = SB_MIN(wanted, end - from);
+    chosen->scattered = members && !all_set(members, from, from + chosen->count);
+    if (!chosen->scattered) {
+        return;
+    }
+    size_t count = 0;
+    for (; from < end; from = (from | 63) + 1) {
+        for (uint64_t set = members[from / 64] >> from % 64; set; set &= set - 1) {
+            size_t index = from + (size_t)__builtin_ctzll(set);
+            if (index >= end) {
+                break;
+            }
+            chosen->slots[count++] = (uint16_t)(index - block->first);
+        }
+    }
+    chosen->count = SB_MIN(wanted, count);
+}
+
+static void take_doubles(float *restrict to, const double *restrict from, const choice *chosen) {
+    size_t count = chosen->count;
+    if (chosen->scattered) {
+        for (size_t i = 0; i < count; i++) {
+            to[i] = (float)from[chosen->slots[i]];
+        }
+        return;
+    }
+    from += chosen->first;
+    for (size_t i = 0; i < count; i++) {
+        to[i] = (float)from[i];
+    }
+}
+
+static void take_words(word *restrict to, const word *restrict from, const choice *chosen,
+                       uint32_t mask) {
+    size_t count = chosen->count;
+    if (chosen->scattered) {
+        for (size_t i = 0; i < count; i++) {
+            to[i] = from[chosen->slots[i]] & mask;
+        }
+        return;
+    }
+    from += chosen->first;
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i] & mask;
+    }
+}
+
+void SB_KERNEL(sb_swarm_gather)(const sb_swarm *to, const sb_view *view, const uint64_t *members,
+                                size_t first) {
+    choice chosen;
+    size_t next = to->count ? sb_view_find(view, first) : 0;
+    for (size_t done = 0; done < to->count; done += chosen.count) {
+        const sb_block *block = view->blocks[next++];
+        choose(&chosen, block, members, SB_MAX(first, block->first), to->count - done);
+        for (sb_field_set left = to->present & ~SB_FIELDS_LEARNT; left; left &= left - 1) {
+            int field = __builtin_ctz(left);
+            const void *from = block->columns[sources[field]];
+            if (sb_column_width(sources[field]) == sizeof(double)) {
+                take_doubles((float *)to->fields[field] + done, from, &chosen);
+            } else {
+                uint32_t mask = field == SB_FIELD_KIND ? sb_tag_kind(UINT32_MAX) : UINT32_MAX;
+                take_words((word *)to->fields[field] + done, from, &chosen, mask);
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+#include "wire/plain.h"
+
+#include "wire/envelope.h"
+
+const sb_plain_layout sb_plain_layouts[SB_PLAIN_COUNT] = {
+    [SB_PLAIN_X] = {"x", sizeof(float)},
+    [SB_PLAIN_Y] = {"y", sizeof(float)},
+    [SB_PLAIN_Z] = {"z", sizeof(float), SB_SHOWS_Z},
+    [SB_PLAIN_COLOR] = {"color", sizeof(sb_color)},
+    [SB_PLAIN_SIZE] = {"size", sizeof(float), SB_SHOWS_SIZE},
+    [SB_PLAIN_BLEND] = {"blend", 1, SB_SHOWS_BLEND},
+    [SB_PLAIN_MATERIAL] = {"material", 1, SB_SHOWS_MATERIAL},
+    [SB_PLAIN_ESSENTIAL] = {"essential", 1},
+};
+
+bool sb_plain_has(sb_plain_column column, unsigned shows, unsigned tier) {
+    unsigned needed = sb_plain_layouts[column].shown_by;
+    return column == SB_PLAIN_ESSENTIAL ? tier > 0 : (shows & needed) == needed;
+}
+
+void sb_plain_derive(const sb_swarm *swarm, const sb_style *styles, void *columns[SB_PLAIN_COUNT]) {
+    sb_shade_output out = {columns[SB_PLAIN_COLOR], columns[SB_PLAIN_SIZE], columns[SB_PLAIN_BLEND],
+                           columns[SB_PLAIN_MATERIAL]};
+    sb_swarm_shade(swarm, styles, &out);
+    uint8_t *essential = columns[SB_PLAIN_ESSENTIAL];
+    for (size_t i = 0; essential && i < swarm->count; i++) {
+        essential[i] = styles[swarm->kind[i]].essential;
+    }
+}
+
+typedef struct {
+    const sb_model *model;
+    sb_cast cast;
+    const sb_piece *pieces;
+    uint8_t *message;
+    size_t offsets[SB_PLAIN_COUNT]; /* Into the message; 0 for a column that it lacks. */
+} job;
+
+static void fill_task(void *context, size_t index, unsigned worker) {
+    (void)worker;
+    const job *work = context;
+    const sb_piece *piece = &work->pieces[index];
+    sb_record_room room;
+    sb_swarm swarm = sb_cast_gather(work->cast, piece, work->model->fields, &room);
+
+    uint32_t derived[SB_PLAIN_COUNT - SB_PLAIN_COLOR][SB_RECORD_ROOM];
+    void *columns[SB_PLAIN_COUNT] = {swarm.position[0], swarm.position[1], swarm.position[2]};
+    for (int column = SB_PLAIN_COLOR; column < SB_PLAIN_COUNT; column++) {
+        columns[column] = work->offsets[column] ? derived[column - SB_PLAIN_COLOR] : NULL;
+    }
+    sb_plain_derive(&swarm, work->model->styles, columns);
+    for (int column = 0; column < SB_PLAIN_COUNT; column++) {
+        size_t width = sb_plain_layouts[column].width;
+        if (columns[column]) {
+            memcpy(work->message + work->offsets[column] + piece->first * width, columns[column],
+                   piece->count * width);
+        }
+    }
+}
+
+bool sb_plain_write(const sb_frame *head, const sb_model *model, sb_cast cast, sb_batch *batch,
+                    sb_buffer *out) {
+    if (!sb_cast_cut(cast, batch, 0)) {
+        return false;
+    }
+    job work = {model, cast, batch->pieces};
+    size_t keys = 0;
+    for (sb_plain_column column = 0; column < SB_PLAIN_COUNT; column++) {
+        keys += sb_plain_has(column, model->shows, head->tier);
+    }
+    sb_envelope_write(out, head, SB_ENCODING_PLAIN, keys);
+    for (sb_plain_column column = 0; column < SB_PLAIN_COUNT; column++) {
+        if (sb_plain_has(column, model->shows, head->tier)) {
+            size_t size = head->count * sb_plain_layouts[column].width;
+            sb_put_text(out, sb_plain_layouts[column].key);
+            sb_put_binary_header(out, size);
+            work.offsets[column] = out->size;
+            sb_buffer_extend(out, size);
+        }
+    }
+    if (out->failed) {
+        return false;
+    }
+    work.message = out->data;
+    sb_execute(cast.executor, batch->count, fill_task, &work);
+    return true;
+}

@@ -1,0 +1,35 @@
+/* The columns of plain frames. Pure; any thread. */
+#pragma once
+
+#include "wire/delta/cast.h"
+
+typedef enum {
+    SB_PLAIN_X,
+    SB_PLAIN_Y,
+    SB_PLAIN_Z,
+    SB_PLAIN_COLOR,
+    SB_PLAIN_SIZE,
+    SB_PLAIN_BLEND,
+    SB_PLAIN_MATERIAL,
+    SB_PLAIN_ESSENTIAL,
+    SB_PLAIN_COUNT
+} sb_plain_column;
+
+typedef struct {
+    const char *key;
+    size_t width;
+    unsigned shown_by; /* One of SB_SHOWS_*, or 0. */
+} sb_plain_layout;
+
+extern const sb_plain_layout sb_plain_layouts[SB_PLAIN_COUNT];
+
+/* Whether frames of this tier have the column. */
+bool sb_plain_has(sb_plain_column column, unsigned shows, unsigned tier);
+
+/* Derives all but the positions for `swarm`, into those of `columns` that are not NULL. Colours and
+ * sizes must be aligned. */
+void sb_plain_derive(const sb_swarm *swarm, const sb_style *styles, void *columns[SB_PLAIN_COUNT]);
+
+/* Appends the message. `batch` is scratch. False when memory runs out. */
+bool sb_plain_write(const sb_frame *head, const sb_model *model, sb_cast cast, sb_batch *batch,
+                    sb_buffer *out);
