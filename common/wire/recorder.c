@@ -1,0 +1,158 @@
+#include "wire/recorder.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "wire/decoder.h"
+#include "wire/entry.h"
+
+/* Key frames come at the short interval unless they would be over a third of the file. */
+#define KEY_INTERVAL_SHORT_NS (2 * SB_SECOND)
+#define KEY_INTERVAL_LONG_NS (10 * SB_SECOND)
+#define GAP_MOST_SECONDS 10.0
+
+struct sb_recorder {
+    FILE *stream;
+    sb_decoder *decoder; /* Checks each frame, and makes the regular key frames. */
+    sb_recorder_totals totals;
+    sb_entry last, key;
+    uint64_t tick;
+    double rate;
+    sb_buffer welcome; /* Held back until a frame follows it. */
+    sb_buffer scratch;
+};
+
+sb_recorder *sb_recorder_new(FILE *stream) {
+    sb_recorder *recorder = sb_alloc(1, sizeof *recorder);
+    sb_decoder *decoder = recorder ? sb_decoder_new() : NULL;
+    if (!decoder) {
+        sb_free(recorder);
+        return NULL;
+    }
+    recorder->stream = stream;
+    recorder->decoder = decoder;
+    return recorder;
+}
+
+void sb_recorder_free(sb_recorder *recorder) {
+    if (recorder) {
+        sb_decoder_free(recorder->decoder);
+        sb_buffer_free(&recorder->welcome);
+        sb_buffer_free(&recorder->scratch);
+        sb_free(recorder);
+    }
+}
+
+static bool put(sb_recorder *recorder, const void *data, size_t size) {
+    recorder->totals.bytes += size;
+    return size == 0 || fwrite(data, size, 1, recorder->stream) == 1;
+}
+
+static bool put_preamble(sb_recorder *recorder) {
+    uint32_t version = SB_RECORDING_VERSION;
+    return put(recorder, SB_RECORDING_MAGIC, SB_MAGIC_BYTES) &&
+           put(recorder, &version, sizeof version);
+}
+
+static bool put_entry(sb_recorder *recorder, sb_entry_type type, sb_bytes body, sb_error *error) {
+    bool well = recorder->totals.bytes > 0 || put_preamble(recorder);
+    sb_entry *entry = &recorder->last;
+    entry->type = type;
+    entry->offset = recorder->totals.bytes;
+    entry->size = (uint32_t)body.size;
+    entry->check = sb_entry_check(body);
+    if (type == SB_ENTRY_WELCOME) {
+        entry->welcome_offset = entry->offset;
+    } else if (type == SB_ENTRY_KEY) {
+        entry->key_offset = entry->offset;
+        recorder->key = *entry;
+    }
+    uint8_t head[SB_ENTRY_HEAD_BYTES];
+    sb_entry_write(entry, head);
+    well = well && put(recorder, head, sizeof head) && put(recorder, body.data, body.size) &&
+           fflush(recorder->stream) == 0;
+    return well || sb_fail(error, "%s", strerror(errno));
+}
+
+sb_recorded sb_recorder_welcome(sb_recorder *recorder, sb_bytes body, sb_error *error) {
+    sb_message message;
+    if (sb_message_read(&message, SB_FROM_SERVER, body, SB_DEPTH_DEFAULT, error) != SB_CODE_NONE) {
+        return SB_RECORDED_FAILED;
+    }
+    recorder->rate = message.type == SB_MSG_WELCOME ? message.welcome.stage.rate : 0;
+    sb_message_free(&message);
+    sb_buffer_clear(&recorder->welcome);
+    sb_buffer_append(&recorder->welcome, body.data, body.size);
+    bool well = (recorder->rate > 0 || sb_fail(error, "the welcome has no rate")) &&
+                (!recorder->welcome.failed || sb_fail_memory(error));
+    return well ? SB_RECORDED : SB_RECORDED_FAILED;
+}
+
+/* Time follows the ticks, except where they jump: a new scene, a reconnection, a long stall. */
+static uint64_t time_of(const sb_recorder *recorder, uint64_t tick) {
+    if (recorder->totals.frames == 0) {
+        return 0;
+    }
+    bool follows = recorder->welcome.size == 0 && tick > recorder->tick;
+    double seconds = (follows ? (double)(tick - recorder->tick) : 1) / recorder->rate;
+    return recorder->last.time_ns + 1 + (uint64_t)(SB_MIN(seconds, GAP_MOST_SECONDS) * 1e9);
+}
+
+static bool key_is_due(const sb_recorder *recorder) {
+    uint64_t waited_ns = recorder->last.time_ns - recorder->key.time_ns;
+    uint64_t written = recorder->totals.bytes - sb_entry_end(&recorder->key);
+    return waited_ns >= KEY_INTERVAL_LONG_NS ||
+           (waited_ns >= KEY_INTERVAL_SHORT_NS && written >= 2 * (uint64_t)recorder->key.size);
+}
+
+static bool put_own_key(sb_recorder *recorder, sb_error *error) {
+    sb_key_draft *draft = sb_decoder_key(recorder->decoder);
+    sb_buffer_clear(&recorder->scratch);
+    bool made = draft && sb_key_draft_finish(draft, NULL, &recorder->scratch);
+    sb_key_draft_free(draft);
+    return made ? put_entry(recorder, SB_ENTRY_KEY, sb_buffer_bytes(&recorder->scratch), error)
+                : sb_fail_memory(error);
+}
+
+static bool put_frame(sb_recorder *recorder, const sb_frame *head, sb_bytes body, sb_error *error) {
+    recorder->last.time_ns = time_of(recorder, head->tick);
+    recorder->tick = head->tick;
+    if (recorder->welcome.size > 0 &&
+        !put_entry(recorder, SB_ENTRY_WELCOME, sb_buffer_bytes(&recorder->welcome), error)) {
+        return false;
+    }
+    sb_buffer_clear(&recorder->welcome);
+    if (!head->key && key_is_due(recorder)) {
+        return put_own_key(recorder, error);
+    }
+    return put_entry(recorder, head->key ? SB_ENTRY_KEY : SB_ENTRY_DELTA, body, error);
+}
+
+sb_recorded sb_recorder_frame(sb_recorder *recorder, sb_bytes body, sb_error *error) {
+    sb_frame head;
+    if (!sb_frame_peek(body, &head, error)) {
+        return SB_RECORDED_NOTHING;
+    }
+    if (!(recorder->rate > 0) || (recorder->welcome.size > 0 && !head.key)) {
+        sb_fail(error, "a recording starts with a welcome and a key frame");
+        return SB_RECORDED_NOTHING;
+    }
+    if (!sb_decoder_read(recorder->decoder, body, error)) {
+        return SB_RECORDED_NOTHING;
+    }
+    if (!put_frame(recorder, &head, body, error)) {
+        return SB_RECORDED_FAILED;
+    }
+    recorder->totals.frames++;
+    recorder->totals.time_ns = recorder->last.time_ns;
+    return SB_RECORDED;
+}
+
+bool sb_recorder_finish(sb_recorder *recorder, sb_error *error) {
+    return put_entry(recorder, SB_ENTRY_END, (sb_bytes){0}, error);
+}
+
+sb_recorder_totals sb_recorder_tell(const sb_recorder *recorder) {
+    return recorder->totals;
+}
