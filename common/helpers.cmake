@@ -53,7 +53,7 @@ function(sb_library target)
 endfunction()
 
 # Compiles FILES into the program. OUTPUT is a C fragment with one EMBED("file name", "bytes") for
-# each, in the order given.
+# each, in the order given. The names of .yaml files lose that ending.
 function(sb_embed output)
   string(REPLACE ";" "|" files "${ARGN}")
   add_custom_command(

@@ -56,7 +56,8 @@ const sb_view *sb_world_view(const sb_world *world);
 /* Of the whole state, random numbers included. Stable only within a release. */
 uint64_t sb_world_hash(const sb_world *world);
 
-/* Appends the whole state except the scene, at about the speed of a copy. Restoring it with the
- * same scene goes on bit for bit, with the saved seed; the bytes are checked, not trusted. */
+/* Appends the whole state except the scene and the players, at about the speed of a copy. Restoring
+ * it with the same scene goes on bit for bit, with the saved seed; the bytes are checked, not
+ * trusted. */
 void sb_world_save(const sb_world *world, sb_buffer *out);
 sb_world *sb_world_restore(sb_scene *scene, size_t max_particles, sb_bytes saved, sb_error *error);

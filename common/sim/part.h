@@ -135,5 +135,6 @@ struct sb_updater {
 const sb_generator_class *sb_generator_class_at(size_t index);
 const sb_updater_class *sb_updater_class_at(size_t index);
 
-/* Ends with NULL. */
+/* The rows that sim/physics adds to those; each ends with NULL. */
+extern const sb_generator_class *const sb_physics_generators[];
 extern const sb_updater_class *const sb_physics_updaters[];

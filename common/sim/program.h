@@ -8,6 +8,7 @@
 #include "sim/stage.h"
 
 #define SB_FOREVER INT32_MAX /* The lifetime of a particle that is given none. */
+#define SB_RADIUS_MAX 1e6
 
 /* Makes particles of one kind, in shots. What sets a shot off depends on where the emitter stands:
  *   emitters  the clock: `rate`, each tick from `start` until `stop`; and `count`, once at `start`
@@ -90,6 +91,7 @@ typedef struct sb_program {
 
 /* The top-level keys `edges`, `kinds`, `emitters`, `updaters` and `tools`. */
 extern const sb_schema sb_program_schema;
+extern const sb_schema sb_kind_schema;
 
 /* Derives the rest, in `arena`, from the stage's size, rate and materials, and fills in the
  * stage's `kinds` and `tools`. On failure `*culprit` is the kind, emitter, updater or tool at

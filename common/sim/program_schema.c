@@ -37,7 +37,7 @@ static const sb_schema emitter_schema = {
 
 #define EMITTERS SB_FIELD_LIST, .schema = &emitter_schema
 
-static const sb_schema kind_schema = {
+const sb_schema sb_kind_schema = {
     "kind", "How one sort of particle moves, looks and ends.", sizeof(sb_kind_rules),
     &(const sb_kind_rules){.color = {255, 255, 255, 255},
                            .radius = SB_DEFAULT_RADIUS,
@@ -57,7 +57,8 @@ static const sb_schema kind_schema = {
          .min = -MOST, .max = MOST},
         {SB_FIELD(sb_kind_rules, drag, NUMBER), "Its speed falls as exp(-drag x time).",
          .unit = SB_UNIT_PER_TIME, .max = 1000},
-        {SB_FIELD(sb_kind_rules, immortal, BOOL), "Its lifetime does not run down."},
+        {SB_FIELD(sb_kind_rules, immortal, BOOL),
+         "One that is given no lifetime stays for good, not just for 2^31 ticks."},
         {SB_FIELD(sb_kind_rules, essential, BOOL), "Viewers on a thin link still get every one."},
         {SB_FIELD(sb_kind_rules, blend, CHOICE), "Whether it covers what is behind or adds light.",
          .choices = (const char *const[]){"alpha", "additive", NULL}},
@@ -108,7 +109,7 @@ const sb_schema sb_program_schema = {
          .choices = (const char *const[]){"open", "remove", NULL}},
         {SB_FIELD(sb_program, kinds, RECORD),
          "Kinds by name; the first is the default. Without any there is one, `particle`.",
-         SB_FIELD_LIST | SB_FIELD_NAMED, .limit = SB_KINDS_MAX, .schema = &kind_schema},
+         SB_FIELD_LIST | SB_FIELD_NAMED, .limit = SB_KINDS_MAX, .schema = &sb_kind_schema},
         {SB_FIELD(sb_program, emitters, RECORD), "Emitters that run by the clock.", EMITTERS,
          .limit = 512},
         {SB_FIELD(sb_program, updaters, UPDATER), "Updaters, which run in order after each move.",

@@ -1,0 +1,143 @@
+#include "scene/tools.h"
+
+#include "base/memory.h"
+
+/* A press may be worth thousands of particles, and no hand clicks faster than this. */
+enum { PRESSES_A_TICK = 8 };
+
+typedef enum { ON_MOVE, ON_PRESS, ON_HOLD } trigger;
+
+static void fire(sb_engine *engine, const sb_hand *hand, trigger when, sb_vec path) {
+    const sb_program *program = engine->program;
+    if (!program->tools.count) {
+        return;
+    }
+    const sb_tool *tool = (const sb_tool *)program->tools.items + hand->tool;
+    const size_t counts[] = {tool->on_move.count, tool->on_press.count, tool->on_hold.count};
+    size_t first = program->tool_sources[hand->tool];
+    for (trigger before = ON_MOVE; before < when; before++) {
+        first += counts[before];
+    }
+    for (size_t source = first; source < first + counts[when]; source++) {
+        sb_engine_fire(engine, source, hand->at, path);
+    }
+}
+
+static int find_tool(const sb_program *program, const char *name, int otherwise) {
+    for (size_t t = 0; name && t < program->tools.count; t++) {
+        if (strcmp(((const sb_tool *)program->tools.items)[t].name, name) == 0) {
+            return (int)t;
+        }
+    }
+    return otherwise;
+}
+
+/* A hair inside the edges, so that rounding cannot take a rocket aimed there off the scene. */
+static double within(double value, double extent) {
+    return extent > 0 ? SB_CLAMP(value, extent * 1e-12, extent * (1 - 1e-12)) : 0;
+}
+
+static size_t find_player(const sb_players *players, uint64_t player) {
+    size_t index = 0;
+    while (index < players->count && players->hands[index].player != player) {
+        index++;
+    }
+    return index;
+}
+
+static bool admit(sb_players *players, uint64_t player, sb_vec at) {
+    if (!sb_reserve(&players->hands, &players->hand_capacity, players->count + 1,
+                    sizeof(sb_hand)) ||
+        !sb_reserve(&players->grips, &players->grip_capacity, players->count + 1,
+                    sizeof(sb_grip))) {
+        return false;
+    }
+    players->hands[players->count] = (sb_hand){.player = player, .at = at};
+    players->grips[players->count++] = (sb_grip){.anchor = at};
+    return true;
+}
+
+static void press(sb_engine *engine, sb_hand *hand, sb_grip *grip) {
+    grip->anchor = hand->pressed ? grip->anchor : hand->at;
+    hand->pressed = true;
+    if (engine->program->tools.count && engine->now >= grip->ready &&
+        grip->presses++ < PRESSES_A_TICK) {
+        const sb_tool *tool = (const sb_tool *)engine->program->tools.items + hand->tool;
+        grip->ready = engine->now + (uint64_t)rint(tool->cooldown);
+        fire(engine, hand, ON_PRESS, (sb_vec){0});
+    }
+}
+
+void sb_players_point(sb_players *players, sb_engine *engine, uint64_t player,
+                      const sb_pointer *pointer) {
+    const double *extent = engine->program->extent;
+    sb_vec at = {within(pointer->x, extent[0]), within(pointer->y, extent[1]),
+                 within(isnan(pointer->z) ? extent[2] / 2 : pointer->z, extent[2])};
+    size_t index = find_player(players, player);
+    bool arriving = index == players->count;
+    if (arriving && !admit(players, player, at)) {
+        return;
+    }
+    sb_hand *hand = &players->hands[index];
+    sb_vec path = sb_vec_sub(at, hand->at);
+    bool was_down = hand->down, moved = arriving || sb_vec_dot(path, path) > 0;
+    hand->at = at;
+    hand->down = pointer->down;
+    hand->tool = find_tool(engine->program, pointer->tool, hand->tool);
+    players->grips[index].leaving = false;
+    if (hand->down && !was_down) {
+        press(engine, hand, &players->grips[index]);
+    } else if (!hand->down && !was_down && moved) {
+        fire(engine, hand, ON_MOVE, path);
+    }
+}
+
+void sb_players_leave(sb_players *players, uint64_t player) {
+    size_t index = find_player(players, player);
+    if (index < players->count) {
+        players->hands[index].down = false;
+        players->grips[index].leaving = true;
+    }
+}
+
+static void remove_leavers(sb_players *players) {
+    size_t kept = 0;
+    for (size_t p = 0; p < players->count; p++) {
+        if (!players->grips[p].leaving || players->hands[p].pressed) {
+            players->hands[kept] = players->hands[p];
+            players->grips[kept++] = players->grips[p];
+        }
+    }
+    players->count = kept;
+}
+
+void sb_players_hold(sb_players *players, sb_engine *engine) {
+    remove_leavers(players);
+    for (size_t p = 0; p < players->count; p++) {
+        const sb_hand *hand = &players->hands[p];
+        if (hand->down || hand->pressed) {
+            fire(engine, hand, ON_HOLD, sb_vec_sub(hand->at, players->grips[p].anchor));
+        }
+    }
+}
+
+void sb_players_rest(sb_players *players) {
+    for (size_t p = 0; p < players->count; p++) {
+        players->hands[p].pressed = false;
+        players->grips[p].presses = 0;
+        players->grips[p].anchor = players->hands[p].at;
+    }
+}
+
+void sb_players_retool(sb_players *players, const sb_program *from, const sb_program *to) {
+    for (sb_hand *hand = players->hands; hand && hand < players->hands + players->count; hand++) {
+        const char *name =
+            from->tools.count ? ((const sb_tool *)from->tools.items)[hand->tool].name : NULL;
+        hand->tool = find_tool(to, name, 0);
+    }
+}
+
+void sb_players_free(sb_players *players) {
+    sb_free(players->hands);
+    sb_free(players->grips);
+}

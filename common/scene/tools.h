@@ -1,0 +1,35 @@
+/* Players' pointers, and what their tools make. One thread at a time. */
+#pragma once
+
+#include "sim/engine.h"
+
+/* What a tool remembers of a pointer, beside what updaters see of it. */
+typedef struct {
+    sb_vec anchor;    /* Where it was pressed, or was at the last tick. */
+    uint64_t ready;   /* The first tick on which a press counts again. */
+    unsigned presses; /* During this tick. */
+    bool leaving;
+} sb_grip;
+
+/* Zeroed, it has no players. They stand in the order in which they first pointed. */
+typedef struct {
+    sb_hand *hands;
+    sb_grip *grips;
+    size_t count, hand_capacity, grip_capacity;
+} sb_players;
+
+/* Applies a move, press or release at once. */
+void sb_players_point(sb_players *players, sb_engine *engine, uint64_t player,
+                      const sb_pointer *pointer);
+
+/* Lets go. What the player pressed during this tick still counts. */
+void sb_players_leave(sb_players *players, uint64_t player);
+
+/* Around each tick: runs the tools that are held; then forgets the tick's presses and leavers. */
+void sb_players_hold(sb_players *players, sb_engine *engine);
+void sb_players_rest(sb_players *players);
+
+/* Keeps each player's tool by name, where the new program has it. */
+void sb_players_retool(sb_players *players, const sb_program *from, const sb_program *to);
+
+void sb_players_free(sb_players *players);

@@ -1,0 +1,112 @@
+/* The public library: the classic rules as a program for the engine. */
+#include "skyburst.h"
+
+#include "base/memory.h"
+#include "sim/engine.h"
+
+extern const sb_generator_class sb_generator_velocity, sb_generator_lifetime, sb_generator_hue;
+
+struct sb_system {
+    sb_program program;
+    sb_arena arena;
+    sb_engine *engine;
+};
+
+static const sb_generator burst_generators[] = {
+    {&sb_generator_velocity, &(const sb_fuzzy_vec){.x = {-3, 3}, .y = {-3, 3}}},
+    {&sb_generator_lifetime, &(const sb_fuzzy){2, 10}},
+    {&sb_generator_hue, (const sb_fuzzy[]){{0, 360}, {0.8, 0.8}}, .shared = true},
+};
+
+static const sb_emitter burst = {
+    .kind = SB_STREAMER,
+    .count = {50, 50},
+    .chance = 1,
+    .generators = {burst_generators, SB_COUNT(burst_generators)},
+};
+
+static const sb_kind_rules kinds[] = {
+    [SB_STREAMER] = {"streamer"},
+    [SB_BALLISTIC] = {"ballistic", .gravity = {.y = 1}},
+    [SB_FIREWORK] = {"firework", .gravity = {.y = 1}, .on_death = {&burst, 1}},
+};
+
+sb_system *sb_system_new(double width, double height, uint64_t seed) {
+    bool sized = width > 0 && height > 0 && isfinite(width) && isfinite(height);
+    sb_system *system = sized ? sb_alloc(1, sizeof *system) : NULL;
+    if (!system) {
+        return NULL;
+    }
+    sb_stage stage = {.width = width, .height = height, .rate = 1};
+    const void *culprit;
+    system->program = (sb_program){.edges = SB_EDGES_REMOVE, .kinds = {kinds, SB_COUNT(kinds)}};
+    if (sb_program_compile(&system->program, &stage, &system->arena, &culprit, NULL)) {
+        system->engine = sb_engine_new(&system->program, seed, SIZE_MAX);
+    }
+    if (!system->engine) {
+        sb_system_free(system);
+        return NULL;
+    }
+    sb_engine_begin(system->engine);
+    return system;
+}
+
+void sb_system_free(sb_system *system) {
+    if (system) {
+        sb_engine_free(system->engine);
+        sb_arena_free(&system->arena);
+        sb_free(system);
+    }
+}
+
+sb_result sb_system_add(sb_system *system, sb_particle particle) {
+    const double *extent = system->program.extent;
+    bool on_scene =
+        particle.x >= 0 && particle.y >= 0 && particle.x < extent[0] && particle.y < extent[1];
+    if (!on_scene || !isfinite(particle.dx) || !isfinite(particle.dy) || particle.lifetime < 0 ||
+        (unsigned)particle.kind >= SB_COUNT(kinds)) {
+        return SB_REJECTED;
+    }
+    sb_block *block = sb_engine_append(system->engine, (int)particle.kind);
+    if (!block) {
+        return SB_NO_MEMORY;
+    }
+    size_t i = block->count - 1;
+    block->position[0][i] = particle.x;
+    block->position[1][i] = particle.y;
+    block->velocity[0][i] = particle.dx;
+    block->velocity[1][i] = particle.dy;
+    block->life[i] = particle.lifetime;
+    block->color[i] = particle.color;
+    return SB_OK;
+}
+
+size_t sb_system_count(const sb_system *system) {
+    return system->engine->store.count;
+}
+
+sb_result sb_system_move(sb_system *system) {
+    uint64_t dropped = system->engine->dropped;
+    sb_engine_tick(system->engine, NULL, 0, NULL);
+    return system->engine->dropped == dropped ? SB_OK : SB_NO_MEMORY;
+}
+
+void sb_system_draw(const sb_system *system, void (*draw)(const sb_particle *, void *user),
+                    void *user) {
+    const sb_store *store = &system->engine->store;
+    for (size_t b = 0; b < store->block_count; b++) {
+        const sb_block *block = store->blocks[b];
+        for (size_t i = 0; i < block->count; i++) {
+            sb_particle particle = {
+                .x = block->position[0][i],
+                .y = block->position[1][i],
+                .dx = block->velocity[0][i],
+                .dy = block->velocity[1][i],
+                .color = block->color[i],
+                .lifetime = block->life[i],
+                .kind = (sb_kind)sb_tag_kind(block->tag[i]),
+            };
+            draw(&particle, user);
+        }
+    }
+}

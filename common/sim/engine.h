@@ -1,0 +1,117 @@
+/* The engine: a program running on a store. Rooms and the public library both tick this.
+ *
+ *   inputs -> emitters -> before hooks -> block pass -> sub-emitters -> after hooks -> view
+ *                                             ^______________|  children take their first step
+ *
+ * Blocks are the threads' unit of work. Nothing depends on which thread took a block, or on where
+ * blocks begin: random numbers are keyed by counters and tags, and children are born in the order
+ * of their emitter, then their parent. One thread at a time may call. */
+#pragma once
+
+#include "sim/input.h"
+#include "sim/program.h"
+#include "sim/store.h"
+
+/* A shot waiting to be made, and where. */
+typedef struct {
+    sb_vec at, velocity;
+    sb_color color;
+    uint32_t source; /* Index into the program's sources. */
+    uint32_t count;
+    uint32_t first; /* How many particles the shots before it make; set by sb_spawn. */
+} sb_shot;
+
+typedef struct {
+    sb_shot *items;
+    size_t count, capacity;
+} sb_shots;
+
+/* What one thread needs during a block pass. */
+typedef struct {
+    _Alignas(64) sb_shots shots;
+    sb_block *scratch;
+    uint64_t dropped;
+} sb_worker;
+
+/* Which of a worker's shots one slice of the pass found. */
+typedef struct {
+    unsigned worker;
+    size_t first, count;
+} sb_slice;
+
+typedef struct {
+    uint64_t calls; /* Times it has drawn; keys its next stream. */
+    double carry;   /* The fraction of a particle that its rate still owes. */
+    double next;    /* When its next count is due, by its own clock. */
+} sb_source_state;
+
+typedef struct {
+    const sb_program *program; /* Borrowed. */
+    uint64_t seed;
+    size_t max_particles;
+    uint64_t now;   /* The tick being made: view.tick + 1 between ticks. */
+    uint64_t began; /* The tick at which the emitters' clocks read 0. */
+    uint64_t added; /* Particles from sb_engine_append; keys their tags. */
+    uint64_t next_id;
+    uint64_t dropped, non_finite, overflowed;
+    sb_store store;
+    sb_source_state *sources; /* By source. */
+    void **states;            /* By updater. */
+    sb_view view;
+
+    /* Working memory, which outlasts a tick only to save allocating it. */
+    sb_random tags;
+    const sb_hand *hands;
+    size_t hand_count;
+    sb_worker *workers;
+    unsigned worker_count;
+    sb_slice *slices;
+    size_t slice_capacity;
+    size_t *source_ends;
+    sb_shots children;
+    uint64_t *removed, *removed_early;
+    size_t removed_capacity, early_capacity;
+    sb_buffer lines;
+} sb_engine;
+
+/* An engine with no particles. Call sb_engine_begin or sb_engine_restore next. */
+sb_engine *sb_engine_new(const sb_program *program, uint64_t seed, size_t max_particles);
+void sb_engine_free(sb_engine *engine); /* Accepts NULL. */
+
+/* Starts the emitters' clocks at the view's tick, and makes the starting particles. */
+void sb_engine_begin(sb_engine *engine);
+
+/* Makes the view show the store as it is, in a new epoch. */
+void sb_engine_settle(sb_engine *engine);
+
+void sb_engine_tick(sb_engine *engine, const sb_hand *hands, size_t hand_count,
+                    sb_executor *executor);
+
+/* Adds one particle of `kind`, ignoring addition->kind. It must be on the scene. */
+sb_result sb_engine_add(sb_engine *engine, int kind, const sb_addition *addition);
+
+/* The same, except that a scene with open edges takes one from anywhere. */
+sb_result sb_engine_insert(sb_engine *engine, int kind, const sb_addition *addition);
+
+/* Room for one particle, the last of the block returned, with only its tag set; or NULL, when it
+ * is counted as dropped. */
+sb_block *sb_engine_append(sb_engine *engine, int kind);
+
+/* Sets off a source's count, or one tick of its rate, at a pointer that has just moved by `path`.
+ */
+void sb_engine_fire(sb_engine *engine, size_t source, sb_vec at, sb_vec path);
+
+sb_context sb_engine_context(const sb_engine *engine, size_t step);
+
+/* The streams of random numbers that a seed forks into. */
+typedef enum {
+    SB_STREAM_SOURCES,
+    SB_STREAM_CHILDREN,
+    SB_STREAM_UPDATERS,
+    SB_STREAM_TAGS
+} sb_stream_family;
+
+static inline sb_random sb_engine_random(const sb_engine *engine, sb_stream_family family,
+                                         size_t member) {
+    return sb_random_fork((sb_random){engine->seed}, (uint64_t)family << 32 | member);
+}

@@ -1,0 +1,111 @@
+/* Updaters that change position. */
+#include "sim/parts/define.h"
+
+typedef struct {
+    double y;
+    sb_fuzzy bounce, friction;
+} floor_keys;
+
+static void step_floor(const floor_keys *keys, const sb_context *context, sb_block *block) {
+    sb_draws draws = sb_draws_for_life(context, block);
+    sb_numbers bounce, friction;
+    sb_draw(&draws, keys->bounce, bounce);
+    bool rubs = keys->friction.high > 0;
+    if (rubs) {
+        sb_draw(&draws, keys->friction, friction);
+    }
+    const sb_block b = *block;
+    double level = keys->y;
+    SB_EACH_64(i, b.count) {
+        wide_f64 y = wide_f64_load(b.position[1] + i), dy = wide_f64_load(b.velocity[1] + i),
+                 kept = wide_f64_load(bounce + i);
+        wide_i64 below = y > level;
+        wide_f64_store(b.position[1] + i, wide_f64_select(below, level - (y - level) * kept, y));
+        wide_f64_store(b.velocity[1] + i, wide_f64_select(below & (dy > 0), -dy * kept, dy));
+        for (int axis = 0; rubs && axis < 3 && b.velocity[axis]; axis += 2) {
+            wide_f64 slide = wide_f64_load(b.velocity[axis] + i);
+            wide_f64_store(
+                b.velocity[axis] + i,
+                wide_f64_select(below, slide * (1 - wide_f64_load(friction + i)), slide));
+        }
+    }
+}
+
+SB_UPDATER(floor, (), "A level floor that particles bounce on.", (.bounce = {0.5, 0.5}),
+           {SB_FIELD(floor_keys, y, NUMBER), "Where it is.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
+           {SB_FIELD(floor_keys, bounce, FUZZY),
+            "The share of the downward speed that a bounce keeps.", .max = 1},
+           {SB_FIELD(floor_keys, friction, FUZZY), "The share of the sideways speed that it takes.",
+            .max = 1});
+
+typedef struct {
+    double distance;
+} wiggle_keys;
+
+static void step_wiggle(const wiggle_keys *keys, const sb_context *context, sb_block *block) {
+    /* A random walk spreads with the root of its steps. */
+    double most =
+        keys->distance / (context->program->continuous ? sqrt(context->program->rate) : 1);
+    sb_draws draws = sb_draws_for_tick(context, block);
+    sb_draw_box(&draws, &(sb_fuzzy_vec){{-most, most}, {-most, most}, {-most, most}},
+                block->position);
+}
+
+SB_UPDATER(wiggle, (), "A random nudge after each step.", (0),
+           {SB_FIELD(wiggle_keys, distance, NUMBER),
+            "The most on each axis, were there one nudge in a unit of time.", SB_FIELD_REQUIRED,
+            .max = 1e6});
+
+typedef struct {
+    sb_fuzzy radius, end_radius, speed, angle;
+    sb_plane plane;
+} orbit_keys;
+
+/* The place follows from the age alone, so no error builds up and the radius cannot drift. The
+ * velocity is set to the next step, which lets viewers draw between ticks. */
+static void place_in_orbit(const orbit_keys *keys, const sb_context *context, sb_block *block,
+                           int ticks_ahead) {
+    sb_plane plane = block->position[2] ? keys->plane : SB_PLANE_XY;
+    sb_draws draws = sb_draws_for_life(context, block);
+    sb_numbers radius, end_radius, speed, angle;
+    sb_draw(&draws, keys->radius, radius);
+    sb_draw(&draws, keys->end_radius, end_radius);
+    sb_draw(&draws, sb_fuzzy_turns(keys->speed), speed);
+    sb_draw(&draws, sb_fuzzy_turns(keys->angle), angle);
+    bool steady = keys->end_radius.low == -1 && keys->end_radius.high == -1;
+    for (size_t i = 0; i < block->count; i++) {
+        double age = (double)block->span[i] - block->life[i] + ticks_ahead;
+        double growth = steady ? 0 : (end_radius[i] - radius[i]) / SB_MAX(block->span[i], 1);
+        for (int which = 0; which < 2; which++) {
+            int axis = sb_plane_axis(plane, which);
+            double turns = angle[i] + speed[i] * age + (which ? 0 : 0.25);
+            double now = (radius[i] + growth * age) * sb_sine(turns);
+            double next = (radius[i] + growth * (age + 1)) * sb_sine(turns + speed[i]);
+            double *centre = &block->extra[context->updater->first_extra + which][i];
+            *centre = ticks_ahead ? *centre : block->position[axis][i];
+            block->position[axis][i] = *centre + now;
+            block->velocity[axis][i] = next - now;
+        }
+    }
+}
+
+static void step_orbit(const orbit_keys *keys, const sb_context *context, sb_block *block) {
+    place_in_orbit(keys, context, block, 1);
+}
+
+SB_SCALAR_ONLY(static void enter_orbit(const sb_context *context, sb_block *block) {
+    place_in_orbit(context->parameters, context, block, 0);
+})
+
+SB_UPDATER(orbit, (.columns = SB_HAS(SPAN), .extras = 2, .birth = enter_orbit),
+           "Circles the place where it was born.",
+           (.speed = {90, 90}, .angle = {0, 360}, .end_radius = {-1, -1}),
+           {SB_FIELD(orbit_keys, radius, FUZZY), "At birth.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
+           {SB_FIELD(orbit_keys, end_radius, FUZZY), "At the end of its life; -1 keeps the radius.",
+            SB_ANY_PLACE},
+           {SB_FIELD(orbit_keys, speed, FUZZY),
+            "Degrees in a unit of time, clockwise on the screen.", .unit = SB_UNIT_PER_TIME,
+            SB_ANY_PLACE},
+           {SB_FIELD(orbit_keys, angle, FUZZY), "Degrees at birth.", SB_ANY_PLACE},
+           {SB_FIELD(orbit_keys, plane, CHOICE), "The circle's two axes, in 3D.",
+            .choices = SB_PLANE_NAMES});

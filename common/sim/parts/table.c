@@ -1,0 +1,37 @@
+/* Every generator and updater that a scene file may name, in the order of the reference. */
+#include "sim/part.h"
+
+#define GENERATORS(X)                                                                              \
+    X(position)                                                                                    \
+    X(ring) X(sphere) X(line) X(circling) X(velocity) X(heading) X(radial) X(cone) X(halo)         \
+        X(starburst) X(climb) X(launch) X(color) X(end_color) X(hue) X(palette) X(radius)          \
+            X(end_radius) X(mass) X(lifetime)
+#define UPDATERS(X)                                                                                \
+    X(accelerate) X(drag) X(wind) X(attractors) X(swirl) X(turbulence) X(floor) X(wiggle) X(orbit)
+
+#define DECLARE_GENERATOR(name) extern const sb_generator_class sb_generator_##name;
+#define DECLARE_UPDATER(name) extern const sb_updater_class sb_updater_##name;
+#define GENERATOR(name) &sb_generator_##name,
+#define UPDATER(name) &sb_updater_##name,
+
+GENERATORS(DECLARE_GENERATOR)
+UPDATERS(DECLARE_UPDATER)
+
+static const sb_generator_class *const generators[] = {GENERATORS(GENERATOR)};
+static const sb_updater_class *const updaters[] = {UPDATERS(UPDATER)};
+
+const sb_generator_class *sb_generator_class_at(size_t index) {
+    const sb_generator_class *const *row = sb_physics_generators;
+    for (size_t at = SB_COUNT(generators); at < index && *row; at++) {
+        row++;
+    }
+    return index < SB_COUNT(generators) ? generators[index] : *row;
+}
+
+const sb_updater_class *sb_updater_class_at(size_t index) {
+    const sb_updater_class *const *row = sb_physics_updaters;
+    for (size_t at = SB_COUNT(updaters); at < index && *row; at++) {
+        row++;
+    }
+    return index < SB_COUNT(updaters) ? updaters[index] : *row;
+}

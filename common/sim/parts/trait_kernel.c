@@ -1,0 +1,157 @@
+/* Generators of what a particle keeps for life: colour, size, mass and lifetime. */
+#include "sim/parts/define.h"
+
+static inline wide_f32 wide_unit(const uint32_t *counter, sb_random stream) {
+    return __builtin_convertvector((wide_i32)(wide_random(counter, stream) >> 8), wide_f32) *
+           0x1p-24F;
+}
+
+static inline wide_u32 wide_byte(wide_f32 value) {
+    value = wide_f32_min(wide_f32_max(value + 0.5F, wide_f32_all(0)), wide_f32_all(255));
+    return (wide_u32) __builtin_convertvector(value, wide_i32);
+}
+
+static void draw_colors(const sb_fuzzy_color *range, const sb_births *births, sb_color *to) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_random first = sb_draws_advance(&draws), second = sb_draws_advance(&draws);
+    float low[4], step[4];
+    for (int channel = 0; channel < 4; channel++) {
+        low[channel] = (float)range->low[channel];
+        step[channel] = (float)((range->high[channel] - range->low[channel]) / 65535);
+    }
+    bool linked = range->linked;
+    SB_EACH_32(i, draws.count) {
+        wide_u32 a = wide_random(draws.counter + i, first),
+                 b = wide_random(draws.counter + i, second);
+        wide_u32 shares[] = {a >> 16, a & 0xffff, b >> 16, b & 0xffff}, color = {0};
+        for (int channel = 0; channel < 4; channel++) {
+            wide_f32 share =
+                __builtin_convertvector((wide_i32)(linked ? shares[0] : shares[channel]), wide_f32);
+            color |= wide_byte(low[channel] + step[channel] * share) << 8 * channel;
+        }
+        wide_u32_store(to + i, color);
+    }
+}
+
+typedef struct {
+    sb_fuzzy_color value;
+} color_keys, end_color_keys;
+
+static void generate_color(const color_keys *keys, const sb_births *births) {
+    draw_colors(&keys->value, births, births->block->color);
+}
+
+SB_GENERATOR(color, 0, "The colour at birth.", (0),
+             {SB_FIELD(color_keys, value, FUZZY_COLOR), "A colour or a range.", SB_FIELD_REQUIRED});
+
+static void generate_end_color(const color_keys *keys, const sb_births *births) {
+    draw_colors(&keys->value, births, births->block->end_color);
+}
+
+SB_GENERATOR(end_color, SB_HAS(END_COLOR), "The colour that it shades to over its life.", (0),
+             {SB_FIELD(color_keys, value, FUZZY_COLOR), "A colour or a range.", SB_FIELD_REQUIRED});
+
+typedef struct {
+    sb_fuzzy hue, saturation;
+} hue_keys;
+
+static inline wide_f32 wide_between(wide_f32 unit, sb_fuzzy range, double scale) {
+    return (float)(range.low * scale) + unit * (float)((range.high - range.low) * scale);
+}
+
+static void generate_hue(const hue_keys *keys, const sb_births *births) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_random hues = sb_draws_advance(&draws), saturations = sb_draws_advance(&draws);
+    sb_color *to = births->block->color;
+    SB_EACH_32(i, draws.count) {
+        wide_f32 turns = wide_between(wide_unit(draws.counter + i, hues), keys->hue, 1.0 / 360);
+        wide_f32 depth =
+            wide_between(wide_unit(draws.counter + i, saturations), keys->saturation, 255);
+        wide_u32 color = wide_u32_all(0xff000000);
+        for (int channel = 0; channel < 3; channel++) {
+            /* A channel is full within 60 degrees of its own hue, and gone from 120 on. */
+            wide_f32 away = turns - (float)channel / 3;
+            wide_f32 loss = 6 * wide_f32_abs(away - wide_f32_floor(away + 0.5F)) - 1;
+            loss = wide_f32_min(wide_f32_max(loss, wide_f32_all(0)), wide_f32_all(1));
+            color |= wide_byte(255 - depth * loss) << 8 * channel;
+        }
+        wide_u32_store(to + i, color);
+    }
+}
+
+SB_GENERATOR(hue, 0, "A bright colour by hue.", (.hue = {0, 360}, .saturation = {0.8, 0.8}),
+             {SB_FIELD(hue_keys, hue, FUZZY), "Degrees: 0 is red, 120 green, 240 blue.",
+              .min = -720, .max = 720},
+             {SB_FIELD(hue_keys, saturation, FUZZY), "0 is white, 1 pure.", .max = 1});
+
+typedef struct {
+    sb_list colors;
+} palette_keys;
+
+static void generate_palette(const palette_keys *keys, const sb_births *births) {
+    for (size_t i = 0; keys->colors.count && i < births->block->count; i++) {
+        uint64_t pick =
+            (uint64_t)sb_random_bits(births->random, births->counter[i]) * keys->colors.count >> 32;
+        births->block->color[i] = ((const sb_color *)keys->colors.items)[pick];
+    }
+}
+
+SB_GENERATOR(palette, 0, "One of a list of colours.", (0),
+             {SB_FIELD(palette_keys, colors, COLOR), "Equally likely.",
+              SB_FIELD_REQUIRED | SB_FIELD_LIST, .limit = 64});
+
+typedef struct {
+    sb_fuzzy value;
+} radius_keys, end_radius_keys, mass_keys, lifetime_keys;
+
+static void generate_radius(const radius_keys *keys, const sb_births *births) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_draw(&draws, keys->value, births->block->radius);
+}
+
+SB_GENERATOR(radius, SB_HAS(RADIUS), "The radius at birth.", (0),
+             {SB_FIELD(radius_keys, value, FUZZY), "In scene units.",
+              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = SB_RADIUS_MAX});
+
+static void generate_end_radius(const radius_keys *keys, const sb_births *births) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_numbers radius;
+    sb_draw(&draws, keys->value, radius);
+    SB_EACH_64(i, draws.count) {
+        half_f32_store(births->block->end_radius + i,
+                       __builtin_convertvector(wide_f64_load(radius + i), half_f32));
+    }
+}
+
+SB_GENERATOR(end_radius, SB_HAS(END_RADIUS),
+             "The radius that it is drawn growing or shrinking to over its life.", (0),
+             {SB_FIELD(radius_keys, value, FUZZY), "In scene units.", SB_FIELD_REQUIRED,
+              .max = SB_RADIUS_MAX});
+
+static void generate_mass(const mass_keys *keys, const sb_births *births) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_draw(&draws, keys->value, births->block->mass);
+}
+
+SB_GENERATOR(mass, SB_HAS(MASS), "The mass, for collisions and springs.", (0),
+             {SB_FIELD(mass_keys, value, FUZZY), "In any unit.",
+              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = 1e15});
+
+static void generate_lifetime(const lifetime_keys *keys, const sb_births *births) {
+    sb_draws draws = sb_draws_for_births(births);
+    sb_numbers ticks;
+    sb_draw(&draws, (sb_fuzzy){floor(keys->value.low + 0.5), floor(keys->value.high + 0.5) + 1},
+            ticks);
+    int32_t *life = births->block->life;
+    wide_f64 longest = wide_f64_all(SB_CLAMP(floor(keys->value.high + 0.5), -1, SB_FOREVER));
+    SB_EACH_64(i, draws.count) {
+        wide_f64 whole = wide_f64_min(
+            wide_f64_max(wide_f64_floor(wide_f64_load(ticks + i)), wide_f64_all(-1)), longest);
+        half_i32_store(life + i, __builtin_convertvector(whole, half_i32));
+    }
+}
+
+SB_GENERATOR(lifetime, 0, "How long it lives. Without this, 2^31 - 1 ticks.", (0),
+             {SB_FIELD(lifetime_keys, value, FUZZY),
+              "Rounded to ticks, both ends included. One that draws less than 0 is not born.",
+              SB_FIELD_REQUIRED, .unit = SB_UNIT_TIME, .min = -1e6, .max = SB_FOREVER});

@@ -1,0 +1,259 @@
+#include "sim/pass.h"
+
+#include "base/memory.h"
+#include "sim/emit.h"
+#include "sim/motion.h"
+
+enum { BLOCKS_A_SLICE = 48, KIND_CENSUS_TICKS = 8 };
+
+typedef struct {
+    sb_engine *engine;
+    size_t first;
+    bool trails;
+    bool recording; /* False when there was no memory to note whose shots are whose. */
+} pass;
+
+bool sb_pass_prepare(sb_engine *engine, unsigned workers) {
+    if (workers <= engine->worker_count) {
+        return true;
+    }
+    sb_worker *grown = sb_alloc_aligned(workers, sizeof *grown);
+    if (!grown) {
+        return false;
+    }
+    for (unsigned w = 0; w < engine->worker_count; w++) {
+        grown[w] = engine->workers[w];
+    }
+    sb_free(engine->workers);
+    engine->workers = grown;
+    for (; engine->worker_count < workers; engine->worker_count++) {
+        sb_block *scratch = sb_block_new(engine->store.columns);
+        if (!scratch) {
+            return false;
+        }
+        grown[engine->worker_count] = (sb_worker){.scratch = scratch};
+    }
+    return true;
+}
+
+void sb_pass_release(sb_engine *engine) {
+    for (unsigned w = 0; w < engine->worker_count; w++) {
+        sb_free(engine->workers[w].shots.items);
+        sb_free(engine->workers[w].scratch);
+    }
+    sb_free(engine->workers);
+    sb_free(engine->slices);
+    sb_free(engine->children.items);
+}
+
+static void find_kinds(const sb_block *block, sb_kind_set kinds, uint64_t *members) {
+    SB_PICK(sb_motion_others)(block, kinds, members);
+    for (size_t word = 0; word < SB_BLOCK_WORDS; word++) {
+        members[word] = ~members[word];
+    }
+}
+
+/* ---- Updaters ---- */
+
+/* Runs an updater on a copy of its own particles, so that no updater needs masks. */
+static void step_some(const sb_context *context, sb_block *block, sb_block *copy,
+                      uint64_t *doomed) {
+    uint64_t bits[SB_BLOCK_WORDS], copy_doomed[SB_BLOCK_WORDS] = {0};
+    SB_PICK(sb_motion_others)(block, context->updater->kinds, bits);
+    copy->count = 0;
+    sb_block_pack(copy, block, bits);
+    if (!copy->count) {
+        return;
+    }
+    copy->kinds = block->kinds & context->updater->kinds;
+    context->updater->type->step(context, copy, copy_doomed);
+
+    uint16_t home[SB_BLOCK_CAPACITY];
+    size_t count = 0;
+    find_kinds(block, context->updater->kinds, bits);
+    SB_EACH_BIT(i, bits) {
+        doomed[i / 64] |= (copy_doomed[count / 64] >> count % 64 & 1) << i % 64;
+        home[count++] = (uint16_t)i;
+    }
+    for (sb_column column = 0; column < SB_COLUMN_LIFE; column++) {
+        double *to = block->columns[column];
+        const double *from = copy->columns[column];
+        bool changes = to && (column <= SB_COLUMN_DZ || column >= SB_COLUMN_EXTRA);
+        for (size_t i = 0; changes && i < count; i++) {
+            to[home[i]] = from[i];
+        }
+    }
+}
+
+static void run_updaters(const sb_engine *engine, sb_block *block, sb_block *scratch,
+                         uint64_t *doomed) {
+    for (size_t step = 0; step < engine->program->step_count; step++) {
+        const sb_updater *updater = &engine->program->steps[step];
+        if (!updater->type->step || !(updater->kinds & block->kinds)) {
+            continue;
+        }
+        sb_context context = sb_engine_context(engine, step);
+        if (block->kinds & ~updater->kinds) {
+            step_some(&context, block, scratch, doomed);
+        } else {
+            updater->type->step(&context, block, doomed);
+        }
+    }
+}
+
+static void keep_immortals(const sb_program *program, sb_block *block) {
+    for (size_t i = 0; i < block->count; i++) {
+        bool immortal = program->immortal >> sb_tag_kind(block->tag[i]) & 1;
+        block->life[i] += immortal && block->life[i] == SB_FOREVER - 1;
+    }
+}
+
+/* ---- Sub-emitters ---- */
+
+static void note_shot(sb_worker *worker, const sb_block *block, size_t i, size_t source,
+                      uint32_t count) {
+    sb_shots *shots = &worker->shots;
+    if (!sb_reserve(&shots->items, &shots->capacity, shots->count + 1, sizeof *shots->items)) {
+        worker->dropped += count;
+        return;
+    }
+    bool deep = block->position[2] != NULL;
+    shots->items[shots->count++] = (sb_shot){
+        .at = {block->position[0][i], block->position[1][i], deep ? block->position[2][i] : 0},
+        .velocity = {block->velocity[0][i], block->velocity[1][i],
+                     deep ? block->velocity[2][i] : 0},
+        .color = block->color[i],
+        .source = (uint32_t)source,
+        .count = count,
+    };
+}
+
+/* Notes the shots of the parents in one block: those that expired, or those that live on. */
+static void note_parents(const sb_engine *engine, sb_worker *worker, const sb_block *block,
+                         const sb_block_report *report, bool dead) {
+    const sb_program *program = engine->program;
+    uint64_t parents[SB_BLOCK_WORDS];
+    find_kinds(block, dead ? program->bursting : program->trailing, parents);
+    for (size_t word = 0; word < SB_BLOCK_WORDS; word++) {
+        parents[word] &=
+            dead ? report->removed[word] & ~report->removed_early[word] : ~report->removed[word];
+    }
+    SB_EACH_BIT(i, parents) {
+        uint32_t tag = block->tag[i];
+        sb_span span = (dead ? program->deaths : program->trails)[sb_tag_kind(tag)];
+        for (size_t source = span.first; source < span.first + span.count; source++) {
+            const sb_emitter *emitter = program->sources[source];
+            sb_random random = sb_engine_random(engine, SB_STREAM_CHILDREN, source);
+            uint32_t count = dead ? sb_emit_count(emitter, random, tag)
+                                  : sb_emit_trail(emitter, random, tag, engine->now);
+            if (count) {
+                note_shot(worker, block, i, source, count);
+            }
+        }
+    }
+}
+
+/* Sorts the slices' shots by source, keeping their order, so that kinds are born in long runs. */
+static void collect_children(sb_engine *engine, size_t slice_count) {
+    sb_shots *children = &engine->children;
+    size_t *ends = engine->source_ends, total = 0;
+    for (unsigned w = 0; w < engine->worker_count; w++) {
+        total += engine->workers[w].shots.count;
+    }
+    bool room =
+        slice_count && sb_reserve(&children->items, &children->capacity, total, sizeof(sb_shot));
+    children->count = room ? total : 0;
+    memset(ends, 0, (engine->program->source_count + 1) * sizeof *ends);
+    for (sb_worker *worker = engine->workers; worker < engine->workers + engine->worker_count;
+         worker++) {
+        for (size_t s = 0; s < worker->shots.count; s++) {
+            ends[worker->shots.items[s].source + 1]++;
+            engine->dropped += room ? 0 : worker->shots.items[s].count;
+        }
+        engine->dropped += worker->dropped;
+        worker->dropped = worker->shots.count = 0;
+    }
+    for (size_t source = 0; source < engine->program->source_count; source++) {
+        ends[source + 1] += ends[source];
+    }
+    for (size_t index = 0; room && index < slice_count; index++) {
+        const sb_slice *slice = &engine->slices[index];
+        for (size_t s = slice->first; s < slice->first + slice->count; s++) {
+            const sb_shot *shot = &engine->workers[slice->worker].shots.items[s];
+            children->items[ends[shot->source]++] = *shot;
+        }
+    }
+}
+
+/* ---- The pass ---- */
+
+/* Forgets kinds that have died out of a block, which puts it back on the kernels' fast paths. */
+static void take_census(sb_block *block) {
+    sb_kind_set kinds = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        kinds |= (sb_kind_set)1 << sb_tag_kind(block->tag[i]);
+    }
+    block->kinds = kinds;
+}
+
+/* Returns how many particles must go. */
+static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, const sb_block *ahead,
+                         sb_block_report *report) {
+    const sb_engine *engine = job->engine;
+    const sb_program *program = engine->program;
+    if ((block->kinds & (block->kinds - 1)) && engine->now % KIND_CENSUS_TICKS == 0) {
+        take_census(block);
+    }
+    memset(report->removed, 0, sizeof report->removed);
+    SB_PICK(sb_motion_move)(program, block, ahead);
+    run_updaters(engine, block, worker->scratch, report->removed);
+    size_t removed = SB_PICK(sb_motion_cull)(program, block, 1, report);
+    if (block->kinds & program->immortal) {
+        keep_immortals(program, block);
+    }
+    if (removed && (block->kinds & program->bursting)) {
+        note_parents(engine, worker, block, report, true);
+    }
+    if (job->trails && (block->kinds & program->trailing)) {
+        note_parents(engine, worker, block, report, false);
+    }
+    return removed;
+}
+
+static void run_slice(void *context, size_t index, unsigned worker_index) {
+    const pass *job = context;
+    const sb_store *store = &job->engine->store;
+    sb_worker *worker = &job->engine->workers[worker_index];
+    size_t first = job->first + index * BLOCKS_A_SLICE, first_shot = worker->shots.count;
+    sb_block *previous = NULL;
+    for (size_t b = first, end = SB_MIN(first + BLOCKS_A_SLICE, store->block_count); b < end; b++) {
+        sb_block *block = store->blocks[b];
+        sb_block_report *report = &store->reports[b];
+        size_t removed =
+            step_block(job, worker, block, b + 1 < end ? store->blocks[b + 1] : NULL, report);
+        if (previous && previous->count + block->count - removed <= SB_BLOCK_CAPACITY) {
+            sb_block_pack(previous, block, report->removed);
+            block->count = 0;
+            continue;
+        }
+        if (removed) {
+            sb_block_pack(block, block, report->removed);
+        }
+        previous = block->count ? block : previous;
+    }
+    if (job->recording) {
+        job->engine->slices[index] =
+            (sb_slice){worker_index, first_shot, worker->shots.count - first_shot};
+    }
+}
+
+void sb_pass(sb_engine *engine, size_t first, bool trails, sb_executor *executor) {
+    size_t slices = (engine->store.block_count - first + BLOCKS_A_SLICE - 1) / BLOCKS_A_SLICE;
+    pass job = {engine, first, trails,
+                sb_reserve(&engine->slices, &engine->slice_capacity, slices, sizeof(sb_slice))};
+    sb_execute(slices > 1 ? executor : NULL, slices, run_slice, &job);
+    for (size_t b = first; b < engine->store.block_count; b++) {
+        engine->non_finite += engine->store.reports[b].non_finite;
+    }
+    collect_children(engine, job.recording ? slices : 0);
+}

@@ -1,0 +1,254 @@
+#include "sim/program.h"
+
+#include <string.h>
+
+#include "sim/kind.h"
+
+typedef struct {
+    sb_program *program;
+    sb_stage *stage;
+    sb_arena *arena;
+    const void **culprit;
+    sb_error *error;
+} compiler;
+
+int sb_program_kind(const sb_program *program, const char *name) {
+    for (size_t kind = 0; kind < program->kinds.count; kind++) {
+        if (strcmp(sb_program_rules(program, kind)->name, name) == 0) {
+            return (int)kind;
+        }
+    }
+    return -1;
+}
+
+static bool supply_default_kind(compiler *c) {
+    sb_kind_rules *rules = sb_arena_alloc(c->arena, 1, sizeof *rules);
+    if (!rules) {
+        return sb_fail_memory(c->error);
+    }
+    sb_schema_reset(&sb_kind_schema, rules);
+    rules->name = "particle";
+    c->program->kinds = (sb_list){rules, 1};
+    return true;
+}
+
+static bool allocate(compiler *c) {
+    sb_program *p = c->program;
+    const sb_tool *tools = p->tools.items;
+    size_t sources = p->emitters.count, steps = p->updaters.count;
+    for (size_t kind = 0; kind < p->kinds.count; kind++) {
+        const sb_kind_rules *rules = sb_program_rules(p, kind);
+        sources += rules->on_death.count + rules->trail.count;
+        steps += rules->updaters.count;
+    }
+    for (size_t t = 0; t < p->tools.count; t++) {
+        sources += tools[t].on_move.count + tools[t].on_press.count + tools[t].on_hold.count;
+    }
+    p->styles = sb_arena_alloc(c->arena, p->kinds.count, sizeof *p->styles);
+    p->motions = sb_arena_alloc(c->arena, p->kinds.count, sizeof *p->motions);
+    p->steps = sb_arena_alloc(c->arena, steps, sizeof *p->steps);
+    p->sources = sb_arena_alloc(c->arena, sources, sizeof *p->sources);
+    p->tool_sources = sb_arena_alloc(c->arena, p->tools.count, sizeof *p->tool_sources);
+    return (p->styles && p->motions && p->steps && p->sources && p->tool_sources) ||
+           sb_fail_memory(c->error);
+}
+
+/* ---- Emitters ---- */
+
+enum { BY_COUNT = 1, BY_RATE = 2, BY_CLOCK = BY_COUNT | BY_RATE };
+
+/* A key that would do nothing where the emitter stands is a mistake, not something to ignore. */
+static bool check_emitter(const sb_emitter *emitter, int driver, const char *list,
+                          sb_error *error) {
+    bool timed =
+        emitter->start > 0 || emitter->stop > 0 || emitter->repeat > 0 || emitter->every.high > 0;
+    bool inherits =
+        emitter->inherit_color || emitter->inherit.low != 0 || emitter->inherit.high != 0;
+    if (emitter->count.high > 0 && !(driver & BY_COUNT)) {
+        return sb_fail(error, "an emitter under \"%s\" flows: give it a \"rate\", not a \"count\"",
+                       list);
+    }
+    if (emitter->rate.high > 0 && !(driver & BY_RATE)) {
+        return sb_fail(
+            error, "an emitter under \"%s\" fires once: give it a \"count\", not a \"rate\"", list);
+    }
+    if (timed && driver != BY_CLOCK) {
+        return sb_fail(error,
+                       "\"start\", \"stop\", \"every\" and \"repeat\" work only under "
+                       "\"emitters\", not \"%s\"",
+                       list);
+    }
+    if (inherits && driver == BY_CLOCK) {
+        return sb_fail(error, "an emitter under \"emitters\" has no parent to inherit from");
+    }
+    if (emitter->stop > 0 && emitter->stop < emitter->start) {
+        return sb_fail(error, "this emitter's \"stop\" comes before its \"start\"");
+    }
+    if (emitter->repeat > 0 && emitter->repeat <= emitter->start) {
+        return sb_fail(error, "this emitter never runs: its \"repeat\" comes before its \"start\"");
+    }
+    return true;
+}
+
+static bool add_sources(compiler *c, sb_list emitters, int driver, const char *list) {
+    sb_program *p = c->program;
+    for (size_t e = 0; e < emitters.count; e++) {
+        const sb_emitter *emitter = (const sb_emitter *)emitters.items + e;
+        const sb_generator *generators = emitter->generators.items;
+        *c->culprit = emitter;
+        if (!check_emitter(emitter, driver, list, c->error)) {
+            return false;
+        }
+        for (size_t g = 0; g < emitter->generators.count; g++) {
+            p->columns |= generators[g].type->columns;
+        }
+        p->sources[p->source_count++] = emitter;
+    }
+    return true;
+}
+
+static bool add_all_sources(compiler *c) {
+    sb_program *p = c->program;
+    bool valid = add_sources(c, p->emitters, BY_CLOCK, "emitters");
+    for (size_t kind = 0; valid && kind < p->kinds.count; kind++) {
+        const sb_kind_rules *rules = sb_program_rules(p, kind);
+        p->deaths[kind] = (sb_span){p->source_count, rules->on_death.count};
+        p->trails[kind] = (sb_span){p->source_count + rules->on_death.count, rules->trail.count};
+        p->bursting |= (sb_kind_set)(rules->on_death.count > 0) << kind;
+        p->trailing |= (sb_kind_set)(rules->trail.count > 0) << kind;
+        valid = add_sources(c, rules->on_death, BY_COUNT, "on_death") &&
+                add_sources(c, rules->trail, BY_RATE, "trail");
+    }
+    for (size_t t = 0; valid && t < p->tools.count; t++) {
+        const sb_tool *tool = (const sb_tool *)p->tools.items + t;
+        p->tool_sources[t] = p->source_count;
+        valid = add_sources(c, tool->on_move, BY_COUNT, "on_move") &&
+                add_sources(c, tool->on_press, BY_COUNT, "on_press") &&
+                add_sources(c, tool->on_hold, BY_RATE, "on_hold");
+    }
+    return valid;
+}
+
+/* ---- Updaters ---- */
+
+/* Updaters of different kinds share the extra columns. */
+static bool assign_extras(compiler *c, sb_updater *step) {
+    sb_program *p = c->program;
+    for (const sb_updater *other = p->steps; other < step; other++) {
+        if (other->kinds & step->kinds) {
+            step->first_extra = SB_MAX(step->first_extra, other->first_extra + other->type->extras);
+        }
+    }
+    if (step->first_extra + step->type->extras > SB_EXTRAS_MAX) {
+        return sb_fail(
+            c->error,
+            "too many updaters that remember something act on one kind; \"%s\" is one too many",
+            step->type->schema->name);
+    }
+    p->columns |= (((sb_column_set)1 << step->type->extras) - 1)
+                  << (SB_COLUMN_EXTRA + step->first_extra);
+    return true;
+}
+
+static bool add_steps(compiler *c, sb_list updaters, sb_kind_set kinds, bool within_kind) {
+    sb_program *p = c->program;
+    for (size_t u = 0; u < updaters.count; u++) {
+        const sb_updater *updater = (const sb_updater *)updaters.items + u;
+        *c->culprit = updater;
+        if (within_kind && updater->kinds) {
+            return sb_fail(c->error, "an updater within a kind takes no \"kinds\"; move it to the "
+                                     "top-level \"updaters\"");
+        }
+        sb_updater *step = &p->steps[p->step_count++];
+        *step = *updater;
+        step->kinds = updater->kinds ? updater->kinds : kinds;
+        if (!assign_extras(c, step) ||
+            (step->type->check && !step->type->check(step, p, c->error))) {
+            return false;
+        }
+        p->columns |= step->type->columns;
+        p->integrated |= step->type->integrates ? step->kinds : 0;
+        for (sb_kind_set rest = step->kinds; rest; rest &= rest - 1) {
+            p->motions[__builtin_ctzll(rest)].exact = false;
+            p->styles[__builtin_ctzll(rest)].essential |= step->type->essential;
+        }
+    }
+    return true;
+}
+
+static bool add_all_steps(compiler *c) {
+    sb_program *p = c->program;
+    for (size_t kind = 0; kind < p->kinds.count; kind++) {
+        if (!add_steps(c, sb_program_rules(p, kind)->updaters, (sb_kind_set)1 << kind, true)) {
+            return false;
+        }
+    }
+    return add_steps(c, p->updaters, UINT64_MAX >> (64 - p->kinds.count), false);
+}
+
+/* ---- The whole ---- */
+
+static bool compile_kinds(compiler *c) {
+    sb_program *p = c->program;
+    for (size_t kind = 0; kind < p->kinds.count; kind++) {
+        *c->culprit = sb_program_rules(p, kind);
+        if (!sb_kind_compile(p, kind, &c->stage->look, c->error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void decide_columns(sb_program *p, const sb_look *look) {
+    const sb_material *materials = look->materials.items;
+    p->columns |= SB_HAS(X) | SB_HAS(Y) | SB_HAS(DX) | SB_HAS(DY) | SB_HAS(LIFE) | SB_HAS(TAG) |
+                  SB_HAS(COLOR);
+    p->columns |= p->dimensions == 3 ? SB_HAS(Z) | SB_HAS(DZ) : 0;
+    p->columns |= p->columns & SB_HAS(END_RADIUS) ? SB_HAS(RADIUS) : 0;
+    p->columns |= p->columns & (SB_HAS(END_RADIUS) | SB_HAS(END_COLOR)) ? SB_HAS(SPAN) : 0;
+    p->shows =
+        (p->dimensions == 3 ? SB_SHOWS_Z : 0) | (p->columns & SB_HAS(RADIUS) ? SB_SHOWS_SIZE : 0);
+    for (const sb_style *style = p->styles; style < p->styles + p->kinds.count; style++) {
+        bool spark = !look->materials.count || materials[style->material].finish == SB_FINISH_SPARK;
+        p->shows |= style->scale_count || style->radius != SB_DEFAULT_RADIUS ? SB_SHOWS_SIZE : 0;
+        p->shows |= !spark || style->blend != SB_BLEND_ADDITIVE ? SB_SHOWS_BLEND : 0;
+        p->shows |= style->material ? SB_SHOWS_MATERIAL : 0;
+    }
+}
+
+static bool label_stage(compiler *c) {
+    const sb_program *p = c->program;
+    const sb_tool *tools = p->tools.items;
+    const char **kinds = sb_arena_alloc(c->arena, p->kinds.count, sizeof *kinds);
+    sb_tool_label *labels = sb_arena_alloc(c->arena, p->tools.count, sizeof *labels);
+    if (!kinds || !labels) {
+        return sb_fail_memory(c->error);
+    }
+    for (size_t kind = 0; kind < p->kinds.count; kind++) {
+        kinds[kind] = sb_program_rules(p, kind)->name;
+    }
+    for (size_t t = 0; t < p->tools.count; t++) {
+        labels[t] = (sb_tool_label){tools[t].name, tools[t].help};
+    }
+    c->stage->kinds = (sb_list){kinds, p->kinds.count};
+    c->stage->tools = (sb_list){labels, p->tools.count};
+    return true;
+}
+
+bool sb_program_compile(sb_program *program, sb_stage *stage, sb_arena *arena, const void **culprit,
+                        sb_error *error) {
+    compiler c = {program, stage, arena, culprit, error};
+    *culprit = NULL;
+    program->extent[0] = stage->width;
+    program->extent[1] = stage->height;
+    program->extent[2] = stage->depth;
+    program->dimensions = stage->depth > 0 ? 3 : 2;
+    program->rate = stage->rate;
+    if ((!program->kinds.count && !supply_default_kind(&c)) || !allocate(&c) ||
+        !compile_kinds(&c) || !add_all_sources(&c) || !add_all_steps(&c)) {
+        return false;
+    }
+    *culprit = NULL;
+    decide_columns(program, &stage->look);
+    return label_stage(&c);
+}

@@ -1,0 +1,195 @@
+#include "sim/spawn.h"
+
+#include "sim/motion.h"
+
+enum { BLOCKS_A_TASK = 16 };
+
+typedef struct {
+    sb_batch batch;
+    sb_block **blocks; /* The first may already hold particles. */
+    size_t block_count;
+    size_t origin; /* Where in the store the batch starts. */
+} filling;
+
+static void run_birth_hooks(const sb_engine *engine, sb_block *born) {
+    for (size_t step = 0; step < engine->program->step_count; step++) {
+        const sb_updater *updater = &engine->program->steps[step];
+        if (updater->type->birth && (updater->kinds & born->kinds)) {
+            sb_context context = sb_engine_context(engine, step);
+            updater->type->birth(&context, born);
+        }
+    }
+}
+
+static void fill_block(const filling *job, sb_block *block) {
+    size_t old = job->origin > block->first ? job->origin - block->first : 0;
+    sb_block born = sb_block_slice(block, old, block->count - old);
+    born.kinds = (sb_kind_set)1 << job->batch.emitter->kind;
+    block->kinds |= born.kinds;
+    SB_PICK(sb_spawn_fill)(&job->batch, born.first - job->origin, &born);
+    run_birth_hooks(job->batch.engine, &born);
+
+    /* Births obey the same rule as `add`. */
+    sb_block_report refused = {0};
+    if (SB_PICK(sb_motion_cull)(job->batch.engine->program, &born, 0, &refused)) {
+        sb_block_pack(&born, &born, refused.removed);
+        block->count = old + born.count;
+    }
+}
+
+static void fill_task(void *context, size_t task, unsigned worker) {
+    (void)worker;
+    const filling *job = context;
+    for (size_t b = task * BLOCKS_A_TASK; b < SB_MIN((task + 1) * BLOCKS_A_TASK, job->block_count);
+         b++) {
+        fill_block(job, job->blocks[b]);
+    }
+}
+
+static sb_block *block_with_room(sb_store *store) {
+    sb_block *last = store->block_count ? store->blocks[store->block_count - 1] : NULL;
+    return last && last->count < SB_BLOCK_CAPACITY ? last : sb_store_grow(store);
+}
+
+/* Adds up to `count` unset particles. Returns how many, and the first block that has any. */
+static size_t make_room(sb_store *store, size_t count, size_t *first_block) {
+    size_t made = 0;
+    for (sb_block *block; made < count && (block = block_with_room(store));) {
+        size_t taken = SB_MIN(count - made, SB_BLOCK_CAPACITY - block->count);
+        *first_block = made ? *first_block : store->block_count - 1;
+        block->count += taken;
+        store->count += taken;
+        made += taken;
+    }
+    return made;
+}
+
+static size_t room_below(size_t limit, size_t count) {
+    return limit > count ? limit - count : 0;
+}
+
+/* Returns how many particles it tried to make. */
+static size_t spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, size_t most,
+                          sb_executor *executor) {
+    sb_store *store = &engine->store;
+    size_t source = shots->source, first_block = 0;
+    const sb_emitter *emitter = engine->program->sources[source];
+    uint64_t wanted = 0;
+    for (size_t s = 0; s < count; s++) {
+        shots[s].first = (uint32_t)SB_MIN(wanted, (uint64_t)INT32_MAX);
+        wanted += shots[s].count;
+    }
+    if (emitter->limit) {
+        wanted = SB_MIN(wanted, room_below((size_t)emitter->limit, store->count));
+    }
+    most = SB_MIN(SB_MIN(most, (size_t)INT32_MAX), room_below(engine->max_particles, store->count));
+    filling job = {.origin = store->count};
+    size_t made = make_room(store, SB_MIN(wanted, most), &first_block);
+    engine->dropped += wanted - made;
+    if (!made) {
+        return 0;
+    }
+    sb_random random = sb_random_fork(sb_engine_random(engine, SB_STREAM_SOURCES, source),
+                                      engine->sources[source].calls++);
+    job.batch = (sb_batch){engine, emitter, shots, count, random, engine->next_id};
+    job.blocks = store->blocks + first_block;
+    job.block_count = store->block_count - first_block;
+    engine->next_id += made;
+    size_t tasks = (job.block_count + BLOCKS_A_TASK - 1) / BLOCKS_A_TASK;
+    sb_execute(tasks > 1 ? executor : NULL, tasks, fill_task, &job);
+
+    /* An emptied first block stays: it may be what parts this tick's children from their elders. */
+    sb_store_tidy(store, first_block + 1);
+    return made;
+}
+
+void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, size_t most, sb_executor *executor) {
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && shots[end].source == shots[start].source) {
+            end++;
+        }
+        most -= spawn_batch(engine, shots + start, end - start, most, executor);
+    }
+}
+
+sb_block *sb_engine_append(sb_engine *engine, int kind) {
+    sb_store *store = &engine->store;
+    sb_block *block = store->count < engine->max_particles ? block_with_room(store) : NULL;
+    if (!block) {
+        engine->dropped++;
+        return NULL;
+    }
+    block->tag[block->count++] =
+        (sb_random_bits(engine->tags, (uint32_t)engine->added++) & ~0xffU) | (uint32_t)kind;
+    block->kinds |= (sb_kind_set)1 << kind;
+    store->count++;
+    return block;
+}
+
+static double given_or(double value, double otherwise) {
+    return isnan(value) ? otherwise : value;
+}
+
+static void set_optional_columns(sb_engine *engine, sb_block *born, double radius, double mass) {
+    if (born->radius) {
+        born->radius[0] = radius;
+    }
+    if (born->end_radius) {
+        born->end_radius[0] = (float)radius;
+    }
+    if (born->mass) {
+        born->mass[0] = mass;
+    }
+    if (born->id) {
+        born->id[0] = engine->next_id++;
+    }
+    if (born->span) {
+        born->span[0] = born->life[0];
+    }
+    if (born->end_color) {
+        born->end_color[0] = born->color[0];
+    }
+    for (size_t extra = 0; extra < SB_EXTRAS_MAX && born->extra[extra]; extra++) {
+        born->extra[extra][0] = 0;
+    }
+}
+
+static sb_result add(sb_engine *engine, int kind, const sb_addition *addition, bool bounded) {
+    const sb_program *program = engine->program;
+    const sb_kind_rules *rules = sb_program_rules(program, kind);
+    const double at[] = {addition->x, addition->y, given_or(addition->z, program->extent[2] / 2)};
+    const double velocity[] = {addition->dx, addition->dy, addition->dz};
+    double radius = given_or(addition->radius, rules->radius),
+           mass = given_or(addition->mass, rules->mass);
+    int axes = program->dimensions == 3 ? 3 : 2;
+    bool valid = addition->lifetime >= 0 && radius > 0 && radius <= SB_RADIUS_MAX && mass > 0 &&
+                 isfinite(mass);
+    for (int axis = 0; axis < axes; axis++) {
+        bool placed =
+            bounded ? at[axis] >= 0 && at[axis] < program->extent[axis] : isfinite(at[axis]);
+        valid = valid && placed && isfinite(velocity[axis]);
+    }
+    sb_block *block = valid ? sb_engine_append(engine, kind) : NULL;
+    if (!block) {
+        return valid ? SB_NO_MEMORY : SB_REJECTED;
+    }
+    sb_block born = sb_block_slice(block, block->count - 1, 1);
+    born.kinds = (sb_kind_set)1 << kind;
+    for (int axis = 0; axis < axes; axis++) {
+        born.position[axis][0] = at[axis];
+        born.velocity[axis][0] = velocity[axis];
+    }
+    born.life[0] = (int32_t)SB_MIN(addition->lifetime, SB_FOREVER);
+    born.color[0] = addition->color;
+    set_optional_columns(engine, &born, radius, mass);
+    run_birth_hooks(engine, &born);
+    return SB_OK;
+}
+
+sb_result sb_engine_add(sb_engine *engine, int kind, const sb_addition *addition) {
+    return add(engine, kind, addition, true);
+}
+
+sb_result sb_engine_insert(sb_engine *engine, int kind, const sb_addition *addition) {
+    return add(engine, kind, addition, engine->program->edges == SB_EDGES_REMOVE);
+}

@@ -1,0 +1,22 @@
+/* Births: makes room at the back of the store, and has generators fill it block by block. */
+#pragma once
+
+#include "base/simd.h"
+#include "sim/engine.h"
+
+/* Makes the particles of `shots`, in which those of one source stand together. Whatever passes
+ * `most`, the engine's cap or the memory is dropped and counted. */
+void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, size_t most, sb_executor *executor);
+
+/* For the kernel: the shots of one source, which make one run of particles. */
+typedef struct {
+    const sb_engine *engine;
+    const sb_emitter *emitter;
+    const sb_shot *shots;
+    size_t shot_count;
+    sb_random random;
+    uint64_t first_id;
+} sb_batch;
+
+/* Fills `block` with the batch's particles from number `start` on. */
+SB_DECLARE_KERNEL(void, sb_spawn_fill, (const sb_batch *batch, size_t start, sb_block *block));

@@ -1,0 +1,155 @@
+/* Gives new particles their starting values, then runs their emitter's generators. */
+#include "sim/draw.h"
+#include "sim/spawn.h"
+
+typedef struct {
+    uint32_t serial[SB_BLOCK_ROOM], shot[SB_BLOCK_ROOM], rank[SB_BLOCK_ROOM], size[SB_BLOCK_ROOM];
+} numbering;
+
+static void count_up(uint32_t *to, size_t count, uint32_t from) {
+    SB_EACH_32(i, count) {
+        wide_u32_store(to + i, (wide_u32)wide_i32_lanes() + (from + (uint32_t)i));
+    }
+}
+
+/* The last shot that starts at or before particle `start`. */
+static size_t find_shot(const sb_batch *batch, size_t start) {
+    size_t low = 0, high = batch->shot_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(batch->shots[middle].first <= start ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* Copies each shot's place to its particles, and with `moving` its velocity too. */
+static void copy_shots(const sb_batch *batch, size_t start, sb_block *block, numbering *numbers,
+                       bool moving) {
+    uint32_t number = (uint32_t)find_shot(batch, start);
+    for (size_t at = 0, run; at < block->count; at += run, number++) {
+        const sb_shot *shot = &batch->shots[number];
+        const double place[] = {shot->at.x, shot->at.y, shot->at.z};
+        const double velocity[] = {shot->velocity.x, shot->velocity.y, shot->velocity.z};
+        uint32_t rank = (uint32_t)(start + at) - shot->first;
+        run = SB_MIN(shot->count - rank, block->count - at);
+        for (int axis = 0; axis < 3 && block->position[axis]; axis++) {
+            sb_fill_64(block->position[axis] + at, run, place[axis]);
+            sb_fill_64(block->velocity[axis] + at, run, moving ? velocity[axis] : 0);
+        }
+        sb_fill_32(block->color + at, run, &shot->color);
+        sb_fill_32(numbers->shot + at, run, &number);
+        sb_fill_32(numbers->size + at, run, &shot->count);
+        count_up(numbers->rank + at, run, rank);
+    }
+}
+
+/* Spreads a flow back along its parent's last step, and keeps only the inherited velocity. */
+static void leave_parents(const sb_emitter *emitter, sb_block *block, const numbering *numbers,
+                          sb_draws *draws) {
+    sb_numbers back, share;
+    sb_draw(draws, (sb_fuzzy){0, 1}, back);
+    sb_draw(draws, emitter->inherit, share);
+    SB_EACH_64(i, block->count) {
+        wide_f64 size = wide_f64_from_i32(half_i32_load(numbers->size + i));
+        wide_f64 rank = wide_f64_from_i32(half_i32_load(numbers->rank + i));
+        wide_f64 behind = 1 - (rank + wide_f64_load(back + i)) / size;
+        for (int axis = 0; axis < 3 && block->position[axis]; axis++) {
+            wide_f64 step = wide_f64_load(block->velocity[axis] + i);
+            if (emitter->rate.high > 0) {
+                wide_f64_add_to(block->position[axis] + i, -step * behind);
+            }
+            wide_f64_store(block->velocity[axis] + i, step * wide_f64_load(share + i) + 0.0);
+        }
+    }
+}
+
+static void set_defaults(const sb_batch *batch, size_t start, sb_block *block, sb_draws *draws) {
+    const sb_kind_rules *rules = sb_program_rules(batch->engine->program, batch->emitter->kind);
+    size_t count = block->count;
+    sb_random tags = sb_draws_advance(draws);
+    SB_EACH_32(i, count) {
+        wide_u32_store(block->tag + i, (wide_random(draws->counter + i, tags) & ~0xffU) |
+                                           (uint32_t)batch->emitter->kind);
+    }
+    sb_fill_32(block->life, count, &(int32_t){SB_FOREVER});
+    if (!batch->emitter->inherit_color) {
+        sb_fill_32(block->color, count, &rules->color);
+    }
+    sb_fill_64(block->radius, block->radius ? count : 0, rules->radius);
+    sb_fill_64(block->mass, block->mass ? count : 0, rules->mass);
+    for (size_t extra = 0; extra < SB_EXTRAS_MAX && block->extra[extra]; extra++) {
+        sb_fill_64(block->extra[extra], count, 0);
+    }
+    for (size_t i = 0; block->id && i < count; i++) {
+        block->id[i] = batch->first_id + start + i;
+    }
+}
+
+/* Returns the optional columns that the generators have set. */
+static sb_column_set run_generators(const sb_batch *batch, sb_block *block,
+                                    const numbering *numbers) {
+    sb_births births = {
+        .program = batch->engine->program,
+        .block = block,
+        .kind = batch->emitter->kind,
+        .tick = batch->engine->now,
+        .shot = numbers->shot,
+        .rank = numbers->rank,
+        .size = numbers->size,
+    };
+    sb_column_set filled = 0;
+    for (size_t g = 0; g < batch->emitter->generators.count; g++) {
+        const sb_generator *generator = (const sb_generator *)batch->emitter->generators.items + g;
+        births.random = sb_random_fork(batch->random, g);
+        births.counter = generator->shared ? numbers->shot : numbers->serial;
+        generator->type->generate(generator->parameters, &births);
+        filled |= generator->type->columns;
+    }
+    return filled;
+}
+
+/* What no generator ends differently stays as it starts. */
+static void complete(sb_block *block, sb_column_set filled) {
+    if (block->span) {
+        memcpy(block->span, block->life, block->count * sizeof *block->span);
+    }
+    if (block->end_color && !(filled & SB_HAS(END_COLOR))) {
+        memcpy(block->end_color, block->color, block->count * sizeof *block->color);
+    }
+    for (size_t i = 0; block->end_radius && !(filled & SB_HAS(END_RADIUS)) && i < block->count;
+         i++) {
+        block->end_radius[i] = (float)block->radius[i];
+    }
+}
+
+/* Without a head start of part of a tick, a fast flow comes out in visible layers. */
+static void spread_over_tick(sb_block *block, sb_draws *draws) {
+    sb_numbers ahead;
+    sb_draw(draws, (sb_fuzzy){0, 1}, ahead);
+    for (int axis = 0; axis < 3 && block->position[axis]; axis++) {
+        SB_EACH_64(i, block->count) {
+            wide_f64_add_to(block->position[axis] + i,
+                            wide_f64_load(block->velocity[axis] + i) * wide_f64_load(ahead + i));
+        }
+    }
+}
+
+void SB_KERNEL(sb_spawn_fill)(const sb_batch *batch, size_t start, sb_block *block) {
+    const sb_program *program = batch->engine->program;
+    const sb_emitter *emitter = batch->emitter;
+    bool flows = emitter->rate.high > 0,
+         has_parent = batch->shots->source >= program->emitters.count;
+    bool moving = has_parent && (flows || emitter->inherit.low != 0 || emitter->inherit.high != 0);
+    numbering numbers;
+    sb_draws draws = {numbers.serial, block->count, batch->random};
+    count_up(numbers.serial, block->count, (uint32_t)start);
+    copy_shots(batch, start, block, &numbers, moving);
+    if (moving) {
+        leave_parents(emitter, block, &numbers, &draws);
+    }
+    set_defaults(batch, start, block, &draws);
+    complete(block, run_generators(batch, block, &numbers));
+    if (flows && !has_parent && program->continuous) {
+        spread_over_tick(block, &draws);
+    }
+}

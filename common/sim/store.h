@@ -1,0 +1,73 @@
+/* The store: particles in age order, as a sequence of blocks.
+ *
+ *   blocks[]  -> | 512 | 431 | 377 | 498 | 90 |   new particles go at the back
+ *
+ * A particle never moves to make room, so adding is O(1). The dead are squeezed out within their
+ * block, which keeps the order, and a block that fits into the one before joins it. Emptied
+ * blocks wait on a free list, so a steady tick allocates nothing. One thread changes the sequence;
+ * different threads may work on different blocks. */
+#pragma once
+
+#include "sim/block.h"
+
+/* Columns hold this many values beyond a block's capacity, so that a kernel may start anywhere
+ * and still run whole vectors. It also keeps columns from sharing cache sets. */
+enum { SB_BLOCK_SLACK = 16, SB_BLOCK_ROOM = SB_BLOCK_CAPACITY + SB_BLOCK_SLACK };
+
+/* What a pass did to one block. */
+typedef struct {
+    uint64_t removed[SB_BLOCK_WORDS], removed_early[SB_BLOCK_WORDS];
+    uint32_t before; /* How many particles the bitmaps cover. */
+    uint32_t non_finite;
+} sb_block_report;
+
+typedef struct {
+    sb_column_set columns;
+    size_t count;
+    sb_block **blocks;
+    sb_block_report *reports; /* One for each block. */
+    size_t block_count, block_capacity, report_capacity;
+    struct sb_spare_block *spare;
+    size_t spare_count;
+} sb_store;
+
+void sb_store_free(sb_store *store);
+void sb_store_clear(sb_store *store);
+
+/* Appends an empty block, or returns NULL. */
+sb_block *sb_store_grow(sb_store *store);
+
+/* After blocks have lost particles: from block `first` on, drops the empty ones and sets each
+ * `first`, and the store's count. */
+void sb_store_tidy(sb_store *store, size_t first);
+
+/* Gives spare blocks beyond a reserve back to the system. */
+void sb_store_trim(sb_store *store);
+
+/* A block outside any store, to be freed with sb_free. */
+sb_block *sb_block_new(sb_column_set columns);
+
+/* The bytes that follow a block's header, for prefetching. */
+size_t sb_block_bytes(sb_column_set columns);
+
+/* `count` particles of `block` from `start` on, as a block that shares its memory. */
+sb_block sb_block_slice(const sb_block *block, size_t start, size_t count);
+
+/* Appends those of `from` whose bit in `removed` is clear to `to`, which has room for them; or,
+ * when the two are the same, squeezes the others out. */
+void sb_block_pack(sb_block *to, const sb_block *from, const uint64_t *removed);
+
+static inline size_t sb_bitmap_count(const uint64_t *bitmap, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+        count += (size_t)__builtin_popcountll(bitmap[word]);
+    }
+    return count;
+}
+
+/* Loops over the set bits of a block's bitmap. */
+#define SB_EACH_BIT(index, bitmap)                                                                 \
+    for (size_t word_ = 0; word_ < SB_BLOCK_WORDS; word_++)                                        \
+        for (uint64_t rest_ = (bitmap)[word_], index; /* NOLINT(bugprone-macro-parentheses) */     \
+             rest_ && ((index) = word_ * 64 + (size_t)__builtin_ctzll(rest_), 1);                  \
+             rest_ &= rest_ - 1)
