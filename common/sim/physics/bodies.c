@@ -8,7 +8,7 @@ bool sb_bodies_resize(sb_bodies *bodies, size_t count, int dimensions) {
         SB_SLAB_PART(bodies->position[1], count), SB_SLAB_PART(bodies->velocity[1], count),
         SB_SLAB_PART(bodies->position[2], count), SB_SLAB_PART(bodies->velocity[2], count),
         SB_SLAB_PART(bodies->radius, count),      SB_SLAB_PART(bodies->mass, count),
-        SB_SLAB_PART(bodies->id, count),
+        SB_SLAB_PART(bodies->id, count),          SB_SLAB_PART(bodies->kind, count),
     };
     bool fits = sb_slab_cut(&bodies->slab, parts, SB_COUNT(parts));
     bodies->count = fits ? count : 0;
@@ -82,7 +82,8 @@ static void gather_run(const run *at) {
     }
     copy_in(at, bodies->id, block->id);
     for (size_t i = at->start, to = at->first; i < at->start + at->length; i++, to++) {
-        const sb_kind_rules *rules = sb_program_rules(at->program, sb_tag_kind(block->tag[i]));
+        bodies->kind[to] = (uint8_t)sb_tag_kind(block->tag[i]);
+        const sb_kind_rules *rules = sb_program_rules(at->program, bodies->kind[to]);
         bodies->radius[to] = block->radius ? block->radius[i] : rules->radius;
         bodies->mass[to] = block->mass ? block->mass[i] : rules->mass;
     }

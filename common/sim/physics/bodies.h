@@ -11,6 +11,7 @@ typedef struct {
     double *position[3], *velocity[3]; /* [2] holds zeros in 2D. */
     double *radius, *mass;
     uint64_t *id; /* Rising; zeros in a scene without ids. */
+    uint8_t *kind;
     sb_slab slab;
 } sb_bodies;
 
@@ -49,13 +50,18 @@ static inline void sb_columns_add(double *const columns[3], size_t index, sb_vec
     sb_columns_set(columns, index, sb_vec_add(sb_columns_get(columns, index), change));
 }
 
+/* max(x, 0), written so that compilers use no branch: which way it goes is a toss-up. */
+static inline double sb_positive_part(double x) {
+    return (x + fabs(x)) / 2;
+}
+
 /* a + b x factor */
 static inline sb_vec sb_vec_step(sb_vec a, sb_vec b, double factor) {
     return sb_vec_add(a, sb_vec_scale(b, factor));
 }
 
-static inline sb_vec sb_program_flatten(const sb_program *program, sb_vec a) {
-    return (sb_vec){a.x, a.y, program->dimensions == 3 ? a.z : 0};
+static inline bool sb_vec_is_finite(sb_vec a) {
+    return isfinite(a.x + a.y + a.z);
 }
 
 static inline double sb_block_radius(const sb_block *block, const sb_program *program, size_t i) {

@@ -9,8 +9,12 @@ enum {
     STREAMS = 4,
 };
 
-/* Resting balls may overlap by this share of the smallest radius, so that pushes end. */
-#define SLACK 0.01
+/* Resting balls may overlap by this share of the smallest radius, and by three times as much under
+ * load. A push lifts a ball for free, so a pile is still only once the pushes have ended. */
+#define SLACK 0.02
+
+/* The share of its velocity that a wedged ball keeps each tick. */
+#define WEDGED_DAMPING 0.7
 
 typedef struct {
     sb_collider *collider;
@@ -18,6 +22,8 @@ typedef struct {
     sb_collision_rules rules;
     sb_ball *balls;
     double slack;
+    sb_vec *unrested;   /* By slot: the velocity before the rest step. */
+    uint32_t *supports; /* By slot: contacts that bore a load. */
 } solver;
 
 /* Neighbouring contacts share a ball, so each would wait for the last one's result. Taking turns
@@ -80,12 +86,15 @@ static inline void press(const solver *job, const sb_contact *contact, double im
     b->velocity = sb_vec_step(b->velocity, normal, impulse * b->give);
 }
 
-/* A pair may close the gap that it had before the move. One that is about to meet fast is left to
- * do so, and bounces in the next tick. */
+/* A pair may close the gap that it had before the move, but not a hairline that a push opened under
+ * load. One that is about to meet fast is left to do so, and bounces in the next tick. */
 static inline void set_limit(const solver *job, sb_contact *contact) {
     double gap = sb_contact_gap(contact, job->balls);
     double parting = sb_contact_parting(contact, job->balls);
-    double closing = job->rules.foresight * parting - gap;
+    bool loaded = contact->impulse > 0;
+    double closing = job->rules.foresight * parting - gap + loaded * job->slack;
+    job->supports[contact->a] += loaded;
+    job->supports[contact->b] += loaded;
     contact->slowest = parting < -job->rules.rest_speed && gap > 0 ? parting : SB_MIN(closing, 0);
 }
 
@@ -93,20 +102,16 @@ static inline void preload(const solver *job, sb_contact *contact) {
     press(job, contact, contact->impulse);
 }
 
-/* max(x, 0), written so that compilers use no branch: which way it goes is a toss-up. */
-static inline double positive_part(double x) {
-    return (x + fabs(x)) / 2;
-}
-
 static inline void rest(const solver *job, sb_contact *contact) {
     double lacking = contact->slowest - sb_contact_parting(contact, job->balls);
-    double before = contact->impulse, after = positive_part(before + lacking * contact->inertia);
+    double before = contact->impulse, after = sb_positive_part(before + lacking * contact->inertia);
     contact->impulse = after;
     press(job, contact, after - before);
 }
 
 static inline void push(const solver *job, sb_contact *contact) {
-    double depth = positive_part(-sb_contact_gap(contact, job->balls) - job->slack);
+    double slack = job->slack * (1 + 2 * (contact->impulse > 0));
+    double depth = sb_positive_part(-sb_contact_gap(contact, job->balls) - slack);
     sb_ball *a = &job->balls[contact->a], *b = &job->balls[contact->b];
     sb_vec shift = sb_vec_scale(contact->normal, depth * contact->inertia);
     a->position = sb_vec_step(a->position, shift, -a->give);
@@ -141,19 +146,41 @@ static void repeat(solver *job, sb_executor *executor, sb_contact_task *task, in
     }
 }
 
-static void settle(solver *job, sb_executor *executor) {
-    sb_contacts *contacts = &job->collider->contacts;
-    for (size_t slot = 0; slot < contacts->grid.count; slot++) {
-        contacts->spare[slot] = job->balls[slot].velocity;
+static size_t damp_wedged(void *context, size_t begin, size_t end) {
+    const solver *job = context;
+    double slow = job->rules.rest_speed * job->rules.rest_speed;
+    for (size_t slot = begin; slot < end; slot++) {
+        sb_vec velocity = job->unrested[slot] = job->balls[slot].velocity;
+        bool wedged = (job->supports[slot] >= (uint32_t)job->bodies->dimensions) &
+                      (sb_vec_dot(velocity, velocity) < slow);
+        job->balls[slot].velocity = sb_vec_scale(velocity, wedged ? WEDGED_DAMPING : 1);
     }
-    repeat(job, executor, prepare_run, 1);
-    repeat(job, executor, preload_run, 1);
-    repeat(job, executor, rest_run, job->rules.sweeps);
-    for (size_t slot = 0; slot < contacts->grid.count; slot++) {
+    return 0;
+}
+
+static size_t correct_move(void *context, size_t begin, size_t end) {
+    const solver *job = context;
+    for (size_t slot = begin; slot < end; slot++) {
         sb_ball *ball = &job->balls[slot];
-        sb_vec change = sb_vec_sub(ball->velocity, contacts->spare[slot]);
+        sb_vec change = sb_vec_sub(ball->velocity, job->unrested[slot]);
         ball->position = sb_vec_step(ball->position, change, job->rules.foresight);
     }
+    return 0;
+}
+
+static void settle(solver *job, sb_executor *executor) {
+    const sb_contacts *contacts = &job->collider->contacts;
+    const sb_slab_part parts[] = {SB_SLAB_PART(job->unrested, contacts->grid.count),
+                                  SB_SLAB_PART(job->supports, contacts->slot_count)};
+    if (!sb_slab_cut(&job->collider->slab, parts, SB_COUNT(parts))) {
+        return;
+    }
+    memset(job->supports, 0, contacts->slot_count * sizeof *job->supports);
+    repeat(job, executor, prepare_run, 1);
+    sb_execute_ranges(executor, contacts->grid.count, damp_wedged, job);
+    repeat(job, executor, preload_run, 1);
+    repeat(job, executor, rest_run, job->rules.sweeps);
+    sb_execute_ranges(executor, contacts->grid.count, correct_move, job);
     sb_loads_record(&job->collider->loads, contacts);
 }
 
@@ -168,8 +195,7 @@ static void store_balls(const solver *job) {
                                      within_box(ball.position.y, ball.radius, box[1]),
                                      within_box(ball.position.z, ball.radius, box[2])};
         }
-        sb_vec sum = sb_vec_add(job->balls[slot].position, ball.velocity);
-        if (isfinite(sum.x + sum.y + sum.z)) {
+        if (sb_vec_is_finite(sb_vec_add(job->balls[slot].position, ball.velocity))) {
             sb_columns_set(job->bodies->position, grid->order[slot], ball.position);
             sb_columns_set(job->bodies->velocity, grid->order[slot], ball.velocity);
         }
@@ -214,5 +240,6 @@ uint64_t sb_collide(sb_collider *collider, sb_bodies *bodies, const sb_collision
 
 void sb_collider_free(sb_collider *collider) {
     sb_contacts_free(&collider->contacts);
+    sb_slab_free(&collider->slab);
     sb_loads_free(&collider->loads);
 }

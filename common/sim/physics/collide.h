@@ -3,7 +3,8 @@
  *   1. bounce  Each touching pair that meets faster than `rest_speed` exchanges momentum. Pairs go
  *              one after another, each exactly, so a restitution of 1 keeps the energy.
  *   2. rest    Slower contacts stop closing. Their impulses are found together, starting from last
- *              tick's, and the move is corrected as though they had come first.
+ *              tick's, and the move is corrected as though they had come first. Slow balls
+ *              that are wedged among others lose speed, or a deep pile would creep for ever.
  *   3. push    What still overlaps is moved apart, with no change of velocity.
  *
  * A zeroed collider is ready. One thread at a time; any executor gives the same bits. */
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     sb_contacts contacts;
+    sb_slab slab;
     sb_loads loads; /* All that outlasts a tick. */
 } sb_collider;
 

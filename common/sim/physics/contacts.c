@@ -127,11 +127,13 @@ static bool search_strips(search *job, sb_executor *executor) {
 static bool make_strips(sb_contacts *contacts) {
     size_t count = contacts->grid.count, spread = sb_grid_spread(&contacts->grid);
     size_t most_strips = count / NARROWEST_STRIP + 1, slots = count + most_strips * SIDES;
+    contacts->slot_count = slots;
     contacts->strip_balls = SB_MAX(spread, NARROWEST_STRIP);
     contacts->strip_count = (count + contacts->strip_balls - 1) / contacts->strip_balls;
     const sb_slab_part parts[] = {
-        SB_SLAB_PART(contacts->balls, slots),        SB_SLAB_PART(contacts->inverse_mass, slots),
-        SB_SLAB_PART(contacts->id, slots),           SB_SLAB_PART(contacts->spare, count),
+        SB_SLAB_PART(contacts->balls, slots),
+        SB_SLAB_PART(contacts->inverse_mass, slots),
+        SB_SLAB_PART(contacts->id, slots),
         SB_SLAB_PART(contacts->strips, most_strips),
     };
     return sb_slab_cut(&contacts->ball_slab, parts, SB_COUNT(parts));

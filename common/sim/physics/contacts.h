@@ -50,7 +50,7 @@ typedef struct {
     sb_ball *balls;
     double *inverse_mass;
     uint64_t *id;
-    sb_vec *spare; /* For the solver. */
+    size_t slot_count;
 
     sb_strip *strips;
     size_t strip_count, strip_balls;

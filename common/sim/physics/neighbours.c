@@ -1,0 +1,244 @@
+/* Updaters that steer each particle by those near it: `flock` and `attract`. Every particle sees
+ * the others as they were before any was steered, so the order of the work does not matter. */
+#include "sim/physics/updaters.h"
+
+typedef struct {
+    sb_vec position, velocity;
+    double mass;
+} peer;
+
+typedef struct {
+    sb_bodies bodies;
+    sb_grid grid;
+    peer *peers;     /* By slot. */
+    sb_vec *steered; /* By slot: the new velocity. */
+    sb_slab slab;
+} neighbourhood;
+
+/* Returns the new velocity of the particle in `slot`. */
+typedef sb_vec steering(const sb_context *context, size_t slot, const sb_neighbours *near);
+
+typedef struct {
+    sb_context context;
+    steering *steer;
+} survey;
+
+static size_t load_peers(void *context, size_t begin, size_t end) {
+    const neighbourhood *state = context;
+    for (size_t slot = begin; slot < end; slot++) {
+        size_t index = state->grid.order[slot];
+        state->peers[slot] =
+            (peer){sb_columns_get(state->grid.position, slot),
+                   sb_columns_get(state->bodies.velocity, index), state->bodies.mass[index]};
+    }
+    return 0;
+}
+
+static size_t steer_range(void *context, size_t begin, size_t end) {
+    const survey *job = context;
+    const neighbourhood *state = job->context.state;
+    sb_grid_search *find_near = SB_PICK(sb_grid_near);
+    size_t overflowed = 0;
+    for (size_t slot = begin; slot < end; slot++) {
+        sb_neighbours near;
+        find_near(&state->grid, slot, &near);
+        overflowed += near.overflowed;
+        sb_vec velocity = job->steer(&job->context, slot, &near);
+        state->steered[slot] = sb_vec_is_finite(velocity) ? velocity : state->peers[slot].velocity;
+    }
+    return overflowed;
+}
+
+static void steer_all(const sb_context *context, const sb_everything *all, double reach,
+                      steering *steer) {
+    neighbourhood *state = context->state;
+    if (!sb_bodies_gather(&state->bodies, context, all)) {
+        return;
+    }
+    sb_spheres points = sb_bodies_points(&state->bodies, reach);
+    const sb_slab_part parts[] = {SB_SLAB_PART(state->peers, points.count),
+                                  SB_SLAB_PART(state->steered, points.count)};
+    if (!sb_grid_build(&state->grid, &points, all->executor) ||
+        !sb_slab_cut(&state->slab, parts, SB_COUNT(parts))) {
+        *all->overflowed += points.count;
+        return;
+    }
+    survey job = {*context, steer};
+    job.context.random = sb_random_fork(context->random, context->tick);
+    sb_execute_ranges(all->executor, points.count, load_peers, state);
+    *all->overflowed += sb_execute_ranges(all->executor, points.count, steer_range, &job);
+    /* On one thread: these writes are scattered, and two would fight over cache lines. */
+    for (size_t slot = 0; slot < points.count; slot++) {
+        sb_columns_set(state->bodies.velocity, state->grid.order[slot], state->steered[slot]);
+    }
+    sb_bodies_scatter(&state->bodies, context, all);
+}
+
+static void release(void *memory) {
+    neighbourhood *state = memory;
+    sb_bodies_free(&state->bodies);
+    sb_grid_free(&state->grid);
+    sb_slab_free(&state->slab);
+}
+
+#define RATE .unit = SB_UNIT_PER_TIME, .max = SB_PHYSICS_MOST
+#define ACCELERATION .unit = SB_UNIT_PER_TIME_SQUARED, .max = SB_PHYSICS_MOST
+
+/* ---- flock ---- */
+
+typedef struct {
+    double reach, space;
+    double separation, alignment, cohesion, wander;
+    sb_fuzzy speed;
+    double margin, turn;
+} flock_parameters;
+
+static sb_vec follow_others(const flock_parameters *p, const peer *peers, const peer *self,
+                            const sb_neighbours *near) {
+    sb_vec offsets = {0}, velocities = {0}, crowding = {0};
+    double space = p->space * p->reach, per_area = 1 / (space * space);
+    for (size_t i = 0; i < near->count; i++) {
+        const peer *other = &peers[near->slots[i]];
+        sb_vec offset = sb_vec_sub(other->position, self->position);
+        double closeness = sb_positive_part(1 - sb_vec_dot(offset, offset) * per_area);
+        offsets = sb_vec_add(offsets, offset);
+        velocities = sb_vec_add(velocities, other->velocity);
+        crowding = sb_vec_step(crowding, offset, closeness * closeness);
+    }
+    double share = 1.0 / (double)near->count;
+    sb_vec velocity =
+        sb_vec_lerp(self->velocity, sb_vec_scale(velocities, share), SB_MIN(p->alignment, 1));
+    velocity = sb_vec_step(velocity, offsets, p->cohesion * share / p->reach);
+    return sb_vec_step(velocity, crowding, -p->separation / space);
+}
+
+/* How far into the margin, as a share of it, signed so as to point back inside. */
+static double intrusion(double at, double width, double margin) {
+    return sb_positive_part(1 - at / margin) - sb_positive_part(1 - (width - at) / margin);
+}
+
+static sb_vec steer_boid(const sb_context *context, size_t slot, const sb_neighbours *near) {
+    const flock_parameters *p = context->parameters;
+    const peer *peers = ((const neighbourhood *)context->state)->peers, *self = &peers[slot];
+    sb_vec velocity = near->count ? follow_others(p, peers, self, near) : self->velocity;
+
+    uint32_t bits = sb_random_bits(context->random, (uint32_t)slot);
+    sb_vec whim = {(bits & 1023) - 511.5, (bits >> 10 & 1023) - 511.5, (bits >> 22) - 511.5};
+    velocity = sb_vec_step(velocity, whim, p->wander / 512);
+    if (p->margin > 0) {
+        const double *extent = context->program->extent;
+        sb_vec inward = {intrusion(self->position.x, extent[0], p->margin),
+                         intrusion(self->position.y, extent[1], p->margin),
+                         intrusion(self->position.z, extent[2], p->margin)};
+        velocity = sb_vec_step(velocity, inward, p->turn);
+    }
+    velocity.z = context->program->dimensions == 3 ? velocity.z : 0;
+
+    double speed = sb_vec_length(velocity), allowed = SB_CLAMP(speed, p->speed.low, p->speed.high);
+    return speed > 0 ? sb_vec_scale(velocity, allowed / speed) : (sb_vec){allowed};
+}
+
+static void flock(const sb_context *context, const sb_everything *all, bool settling) {
+    if (!settling) {
+        steer_all(context, all, ((const flock_parameters *)context->parameters)->reach, steer_boid);
+    }
+}
+
+static const sb_schema flock_schema = {
+    "flock", "Boids: each keeps apart from, flies with and draws toward those near it.",
+    sizeof(flock_parameters), &(const flock_parameters){.reach = 30, .space = 0.5},
+    (const sb_field[]){
+        {SB_FIELD(flock_parameters, reach, NUMBER), "How far a boid sees.", SB_FIELD_POSITIVE,
+         .max = SB_PHYSICS_MOST},
+        {SB_FIELD(flock_parameters, space, NUMBER), "The share of that which it wants to itself.",
+         SB_FIELD_POSITIVE, .max = 1},
+        {SB_FIELD(flock_parameters, separation, NUMBER),
+         "The acceleration away from each boid in its space.", ACCELERATION},
+        {SB_FIELD(flock_parameters, alignment, NUMBER),
+         "The rate at which it takes on their mean velocity.", RATE},
+        {SB_FIELD(flock_parameters, cohesion, NUMBER),
+         "The acceleration toward their centre, were that a whole reach away.", ACCELERATION},
+        {SB_FIELD(flock_parameters, wander, NUMBER), "A random acceleration.", ACCELERATION},
+        {SB_FIELD(flock_parameters, speed, FUZZY), "The range that its speed stays in.",
+         SB_FIELD_REQUIRED, RATE},
+        {SB_FIELD(flock_parameters, margin, NUMBER),
+         "It turns back this far from the scene's edges; 0 means never.", .max = SB_PHYSICS_MOST},
+        {SB_FIELD(flock_parameters, turn, NUMBER), "The inward acceleration at an edge.",
+         ACCELERATION},
+        {0}}};
+
+const sb_updater_class sb_flock_updater = {&flock_schema, .after = flock,
+                                           .state_size = sizeof(neighbourhood), .release = release};
+
+/* ---- attract ---- */
+
+typedef struct {
+    double strength, reach, soften;
+    double core, repulsion, damping;
+} attract_parameters;
+
+/* The share goes by mass, so that a pair keeps its momentum. */
+static sb_vec repel(const attract_parameters *p, const peer *self, const peer *other,
+                    sb_vec offset) {
+    double depth = 1 - sb_vec_length(offset) / p->core;
+    sb_vec toward = sb_vec_unit(offset);
+    double parting = sb_vec_dot(sb_vec_sub(other->velocity, self->velocity), toward);
+    double share = other->mass / (self->mass + other->mass);
+    return sb_vec_scale(toward, share * depth * (fmin(p->damping, 1) * parting - p->repulsion));
+}
+
+static sb_vec steer_body(const sb_context *context, size_t slot, const sb_neighbours *near) {
+    const attract_parameters *p = context->parameters;
+    const peer *peers = ((const neighbourhood *)context->state)->peers, *self = &peers[slot];
+    double per_area = 1 / (p->reach * p->reach);
+    sb_vec change = {0};
+    for (size_t i = 0; i < near->count; i++) {
+        const peer *other = &peers[near->slots[i]];
+        sb_vec offset = sb_vec_sub(other->position, self->position);
+        double squared = sb_vec_dot(offset, offset), soft = squared + p->soften * p->soften;
+        double pull = p->strength * other->mass * (1 - squared * per_area) / (soft * sqrt(soft));
+        change = sb_vec_step(change, offset, pull);
+        if (squared < p->core * p->core) {
+            change = sb_vec_add(change, repel(p, self, other, offset));
+        }
+    }
+    return sb_vec_add(self->velocity, change);
+}
+
+static void attract(const sb_context *context, const sb_everything *all, bool settling) {
+    const attract_parameters *p = context->parameters;
+    if (!settling) {
+        steer_all(context, all, p->reach, steer_body);
+    }
+}
+
+static bool check_attract(const sb_updater *updater, const sb_program *program, sb_error *error) {
+    (void)program;
+    const attract_parameters *p = updater->parameters;
+    return p->core <= p->reach ||
+           sb_fail(error, "\"core\" (%g) must not exceed \"reach\" (%g)", p->core, p->reach);
+}
+
+static const sb_schema attract_schema = {
+    "attract", "Its particles pull on each other by strength x mass / distance squared.",
+    sizeof(attract_parameters), &(const attract_parameters){.reach = 80, .soften = 10},
+    (const sb_field[]){
+        {SB_FIELD(attract_parameters, strength, NUMBER), "Below 0 they push each other away.",
+         SB_FIELD_REQUIRED, .min = -SB_PHYSICS_MOST, ACCELERATION},
+        {SB_FIELD(attract_parameters, reach, NUMBER), "The pull fades to nothing at this distance.",
+         SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST},
+        {SB_FIELD(attract_parameters, soften, NUMBER), "Within about this it stops growing.",
+         SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST},
+        {SB_FIELD(attract_parameters, core, NUMBER), "Nearer than this they repel.",
+         .max = SB_PHYSICS_MOST},
+        {SB_FIELD(attract_parameters, repulsion, NUMBER),
+         "The acceleration between two at no distance.", ACCELERATION},
+        {SB_FIELD(attract_parameters, damping, NUMBER),
+         "The rate at which they lose their closing speed there.", RATE},
+        {0}}};
+
+const sb_updater_class sb_attract_updater = {
+    &attract_schema,    .check = check_attract,
+    .after = attract,   .state_size = sizeof(neighbourhood),
+    .release = release,
+};

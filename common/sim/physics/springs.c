@@ -1,0 +1,258 @@
+/* The `springs` updater: which particles are joined. Springs name their ends by id, so they
+ * outlast any compaction of the store, and go when an end does. web.h moves them. */
+#include "base/memory.h"
+#include "sim/physics/updaters.h"
+#include "sim/physics/web.h"
+
+#define ANCHOR UINT64_MAX /* The id of the fixed point. */
+
+enum { MOST_LINKS = 8 };
+
+typedef enum { WIRING_RANDOM, WIRING_CHAIN, WIRING_ROPE, WIRING_ANCHOR } wiring_rule;
+
+typedef struct {
+    sb_integrator method;
+    double stiffness, damping, length;
+    wiring_rule wiring;
+    int64_t links;
+    sb_vec anchor;
+    const char *rewire;
+    sb_color color, stretched_color;
+} springs_parameters;
+
+typedef struct {
+    uint64_t a, b;
+} spring;
+
+typedef struct {
+    /* What outlasts a tick. */
+    spring *springs;
+    size_t count, capacity;
+    uint64_t next_id; /* Particles from this id on are not wired yet. */
+
+    sb_bodies bodies;
+    sb_link *links; /* By spring: its ends among the bodies, with the anchor after those. */
+    sb_web web;
+    sb_slab slab;
+} springs_state;
+
+/* The index of the first body whose id is not below `id`. */
+static size_t seek(const sb_bodies *bodies, uint64_t id) {
+    size_t low = 0, high = bodies->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (bodies->id[middle] < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool find_end(const sb_bodies *bodies, uint64_t id, uint32_t *index) {
+    *index = (uint32_t)seek(bodies, id);
+    return *index < bodies->count ? bodies->id[*index] == id : id == ANCHOR;
+}
+
+static void join(springs_state *state, uint64_t a, uint64_t b) {
+    state->springs[state->count++] = (spring){a, b};
+}
+
+/* Joins a body to `links` different older ones, by Floyd's sampling; so the web is in one piece. */
+static void join_at_random(springs_state *state, size_t body, size_t links, sb_random random) {
+    const uint64_t *ids = state->bodies.id;
+    size_t first = state->count;
+    for (size_t top = body - SB_MIN(links, body); top < body; top++) {
+        size_t other = (size_t)(sb_random_unit(random, (uint32_t)top) * (double)(top + 1));
+        for (size_t i = first; i < state->count; i++) {
+            other = state->springs[i].b == ids[other] ? top : other;
+        }
+        join(state, ids[body], ids[other]);
+    }
+}
+
+static bool wire_newcomers(springs_state *state, const springs_parameters *p, sb_random random) {
+    const sb_bodies *bodies = &state->bodies;
+    size_t first = seek(bodies, state->next_id);
+    size_t each = p->wiring == WIRING_RANDOM ? (size_t)p->links : 1;
+    if (!sb_reserve(&state->springs, &state->capacity,
+                    state->count + (bodies->count - first) * each, sizeof(spring))) {
+        return false;
+    }
+    for (size_t body = first; body < bodies->count; body++) {
+        uint64_t id = bodies->id[body];
+        if (p->wiring == WIRING_RANDOM) {
+            join_at_random(state, body, each, sb_random_fork(random, id));
+        } else if (p->wiring == WIRING_ANCHOR || (p->wiring == WIRING_ROPE && body == 0)) {
+            join(state, id, ANCHOR);
+        } else if (body > 0) {
+            join(state, id, bodies->id[body - 1]);
+        }
+        state->next_id = id + 1;
+    }
+    return true;
+}
+
+static void drop_loose_springs(springs_state *state) {
+    size_t kept = 0;
+    for (size_t i = 0; i < state->count; i++) {
+        sb_link *link = &state->links[kept];
+        if (find_end(&state->bodies, state->springs[i].a, &link->a) &&
+            find_end(&state->bodies, state->springs[i].b, &link->b)) {
+            state->springs[kept++] = state->springs[i];
+        }
+    }
+    state->count = kept;
+}
+
+/* Brings the springs up to date with the particles, and describes both in `state->web`. */
+static bool load_web(const sb_context *context, const sb_everything *all) {
+    const springs_parameters *p = context->parameters;
+    springs_state *state = context->state;
+    const sb_bodies *bodies = &state->bodies;
+    sb_web *web = &state->web;
+    if (!sb_bodies_gather(&state->bodies, context, all) ||
+        !wire_newcomers(state, p, sb_random_fork(context->random, context->tick))) {
+        return false;
+    }
+    const sb_slab_part parts[] = {SB_SLAB_PART(state->links, state->count),
+                                  SB_SLAB_PART(web->knots, bodies->count + 1)};
+    if (!sb_slab_cut(&state->slab, parts, SB_COUNT(parts))) {
+        return false;
+    }
+    drop_loose_springs(state);
+    for (size_t i = 0; i < bodies->count; i++) {
+        web->knots[i] = (sb_knot){
+            sb_columns_get(bodies->position, i), sb_columns_get(bodies->velocity, i),
+            sb_program_rules(context->program, bodies->kind[i])->gravity, bodies->mass[i]};
+    }
+    web->knots[bodies->count] = (sb_knot){p->anchor, .mass = INFINITY};
+    *web = (sb_web){{p->stiffness, p->damping, p->length, bodies->dimensions},
+                    web->knots,
+                    bodies->count + 1,
+                    state->links,
+                    state->count,
+                    web->slab};
+    return true;
+}
+
+static void move(const sb_context *context, const sb_everything *all) {
+    const springs_parameters *p = context->parameters;
+    springs_state *state = context->state;
+    for (size_t i = 0; p->rewire && i < context->hand_count; i++) {
+        const sb_hand *hand = &context->hands[i];
+        if (hand->pressed && sb_hand_uses(context->program, hand, p->rewire)) {
+            state->count = state->next_id = 0;
+        }
+    }
+    if (!load_web(context, all) || !sb_web_step(&state->web, &p->method)) {
+        return;
+    }
+    const sb_bodies *bodies = &state->bodies;
+    for (size_t i = 0; i < bodies->count; i++) {
+        const sb_knot *knot = &state->web.knots[i];
+        double damping = context->program->motions[bodies->kind[i]].damping;
+        sb_columns_set(bodies->position, i, knot->position);
+        sb_columns_set(bodies->velocity, i, sb_vec_scale(knot->velocity, damping));
+    }
+    sb_bodies_scatter(bodies, context, all);
+}
+
+static uint8_t mix(uint8_t from, uint8_t to, double share) {
+    return (uint8_t)(from + (to - from) * share + 0.5);
+}
+
+static void draw(const sb_context *context, const sb_everything *all, bool settling) {
+    (void)settling;
+    const springs_parameters *p = context->parameters;
+    const sb_web *web = &((springs_state *)context->state)->web;
+    if (!load_web(context, all)) {
+        return;
+    }
+    sb_color calm = p->color, taut = p->stretched_color;
+    for (size_t i = 0; i < web->link_count; i++) {
+        sb_vec from = web->knots[web->links[i].a].position;
+        sb_vec to = web->knots[web->links[i].b].position;
+        double stretch = fabs(sb_vec_length(sb_vec_sub(to, from)) - p->length);
+        double strain = fmin(stretch / fmax(p->length, context->program->extent[1] / 4), 1);
+        sb_draw_line(all, from, to,
+                     (sb_color){mix(calm.r, taut.r, strain), mix(calm.g, taut.g, strain),
+                                mix(calm.b, taut.b, strain), mix(calm.a, taut.a, strain)});
+    }
+}
+
+static bool check(const sb_updater *updater, const sb_program *program, sb_error *error) {
+    return sb_tool_check(program, ((const springs_parameters *)updater->parameters)->rewire, error);
+}
+
+static void release(void *memory) {
+    springs_state *state = memory;
+    sb_free(state->springs);
+    sb_bodies_free(&state->bodies);
+    sb_slab_free(&state->web.slab);
+    sb_slab_free(&state->slab);
+}
+
+static void save(const void *memory, sb_buffer *out) {
+    const springs_state *state = memory;
+    sb_buffer_u64(out, state->next_id);
+    sb_buffer_u64(out, state->count);
+    sb_buffer_append(out, state->springs, state->count * sizeof(spring));
+}
+
+static bool restore(void *memory, sb_cursor *in) {
+    springs_state *state = memory;
+    state->next_id = sb_cursor_u64(in);
+    uint64_t count = sb_cursor_u64(in);
+    if (in->failed || count > in->rest.size / sizeof(spring) ||
+        !sb_reserve(&state->springs, &state->capacity, count, sizeof(spring))) {
+        return false;
+    }
+    state->count = count;
+    return count == 0 || sb_cursor_read(in, state->springs, count * sizeof(spring));
+}
+
+static const sb_schema schema = {
+    "springs", "Joins its particles with damped springs, moves them, and draws the springs.",
+    sizeof(springs_parameters),
+    &(const springs_parameters){.method.fraction = 1,
+                                .links = 2,
+                                .color = {150, 190, 230, 255},
+                                .stretched_color = {255, 120, 70, 255}},
+    (const sb_field[]){
+        {SB_FIELD(springs_parameters, stiffness, NUMBER), "Force for each unit of stretch.",
+         SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, SB_UNIT_PER_TIME_SQUARED, .max = 1e15},
+        {SB_FIELD(springs_parameters, damping, NUMBER), "Force for each unit of stretching speed.",
+         .unit = SB_UNIT_PER_TIME, .max = SB_PHYSICS_MOST},
+        {SB_FIELD(springs_parameters, length, NUMBER), "A spring's length at rest; it may be 0.",
+         .max = SB_PHYSICS_MOST},
+        {SB_FIELD(springs_parameters, wiring, CHOICE),
+         "What a new particle is joined to: `links` older ones; the one before it; the same, with "
+         "the first tied to the anchor; or the anchor.",
+         .choices = (const char *const[]){"random", "chain", "rope", "anchor", NULL}},
+        {SB_FIELD(springs_parameters, links, INTEGER), "Springs for each particle, when random.",
+         .min = 1, .max = MOST_LINKS},
+        {SB_FIELD(springs_parameters, anchor, VECTOR), "A fixed point.", .min = -SB_PHYSICS_MOST,
+         .max = SB_PHYSICS_MOST},
+        {SB_FIELD(springs_parameters, rewire, TEXT), "A tool whose press wires everything afresh.",
+         .limit = 64},
+        {SB_INTEGRATOR_FIELD},
+        {SB_FRACTION_FIELD},
+        {SB_FIELD(springs_parameters, color, COLOR), "A spring's colour at rest."},
+        {SB_FIELD(springs_parameters, stretched_color, COLOR), "Its colour under strain."},
+        {0}}};
+
+const sb_updater_class sb_springs_updater = {
+    &schema,
+    .columns = SB_HAS(ID) | SB_HAS(MASS),
+    .integrates = true,
+    .essential = true,
+    .check = check,
+    .before = move,
+    .after = draw,
+    .state_size = sizeof(springs_state),
+    .release = release,
+    .save = save,
+    .restore = restore,
+};
