@@ -1,0 +1,131 @@
+/* `skyburst render`: a scene or a recording as a picture or a movie. */
+#include <unistd.h>
+
+#include "base/log.h"
+#include "command.h"
+#include "export/export.h"
+#include "image/movie.h"
+#include "local/run.h"
+
+#define PROGRAM "skyburst render"
+
+typedef struct {
+    sb_export_plan plan;
+    sb_run_choice run;
+} request;
+
+static const sb_option options[] = {
+    {"output", SB_OPTION_TEXT, offsetof(request, plan.output), "FILE",
+     "Where to write; the name chooses the format, as listed below.", .letter = 'o'},
+    {"ticks", SB_OPTION_INTEGER, offsetof(request, plan.ticks), "N",
+     "The last tick. Default: the end of a recording; for a scene, 5 seconds after --start.", 0,
+     INT32_MAX},
+    {"start", SB_OPTION_INTEGER, offsetof(request, plan.start), "N",
+     "Leave the first N ticks out of a movie. Default: 0.", 0, INT32_MAX},
+    {"every", SB_OPTION_INTEGER, offsetof(request, plan.every), "N",
+     "Ticks from one frame of a movie to the next. Default: 1, or for a GIF the least that stays "
+     "within 50 frames a second.",
+     1, 1000},
+    {"raytrace", SB_OPTION_FLAG, offsetof(request, plan.raytrace), NULL,
+     "Draw the particles as spheres, with shadows and reflections."},
+    {"picture", SB_OPTION_GROUP, offsetof(request, plan.picture), .group = sb_picture_options},
+    {"run", SB_OPTION_GROUP, offsetof(request, run), .group = sb_run_options},
+    {"trace", SB_OPTION_GROUP, offsetof(request, plan.quality), NULL, "With --raytrace",
+     .group = sb_trace_options},
+    {0},
+};
+
+static const sb_usage usage = {
+    PROGRAM,
+    "SOURCE -o FILE [OPTIONS]",
+    "Draws a built-in scene, a scene file or a recording, with no server. An export that fails or "
+    "is interrupted leaves the file that was there before.",
+    options,
+    1,
+    1,
+    "Formats:\n"
+    "  NAME.png, NAME.bmp  The last frame.\n"
+    "  NAME-%04d.png       A file for each frame, numbered from 1; also .bmp.\n"
+    "  NAME.gif            An animation that loops.\n"
+    "  NAME.y4m, -         Uncompressed video; - is standard output.\n"
+    "\n"
+    "Examples:\n"
+    "  skyburst render mirrors --raytrace -o mirrors.png\n"
+    "  skyburst render festival --ticks 1800 -o - | ffmpeg -i - -pix_fmt yuv420p show.mp4\n",
+};
+
+/* A handler can reach nothing but a global. */
+static volatile sig_atomic_t caught;
+
+static void note_signal(int number) {
+    caught = number;
+}
+
+/* Without SA_RESTART, so that a write to a stalled pipe ends too. What was ignored, as under nohup,
+ * stays ignored. */
+static void catch_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESETHAND}, before;
+    for (size_t i = 0; i < SB_COUNT(numbers); i++) {
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
+            sigaction(numbers[i], &note, NULL);
+        }
+    }
+}
+
+static bool check_plan(const sb_export_plan *plan, sb_error *error) {
+    sb_movie_form form;
+    int width, height;
+    if (!plan->output) {
+        return sb_fail(error, "say where to write, such as -o picture.png");
+    }
+    if (strcmp(plan->output, "-") == 0 && isatty(STDOUT_FILENO)) {
+        return sb_fail(error, "-o - writes raw video: pipe it to a program such as ffmpeg");
+    }
+    return sb_movie_form_of(plan->output, &form, error) &&
+           sb_picture_size(plan->picture.size, NULL, &width, &height, error);
+}
+
+/* Closes the footage. Without any, reports the error that is already there. */
+static int export_footage(const sb_export_plan *plan, sb_footage *footage, sb_executor *executor,
+                          sb_error *error) {
+    catch_signals();
+    bool done = footage && sb_export(plan, footage, executor, &caught, error);
+    if (footage) {
+        footage->close(footage);
+    }
+    if (caught && !done) {
+        raise(caught); /* The draft is gone; now the shell should see the signal. */
+    }
+    return done ? SB_EXIT_DONE : sb_complain(PROGRAM, SB_EXIT_FAILED, "%s", error->message);
+}
+
+static int render_scene(const request *wanted, const char *source) {
+    sb_run run;
+    sb_error error;
+    int status = sb_run_start(PROGRAM, source, &wanted->run, &run);
+    if (status == SB_EXIT_DONE) {
+        sb_footage *footage = sb_footage_of_world(run.world, run.executor, &error);
+        status = export_footage(&wanted->plan, footage, run.executor, &error);
+    }
+    sb_run_stop(&run);
+    return status;
+}
+
+static int render(int argc, char **argv) {
+    request wanted = {{.ticks = -1, .picture = SB_PICTURE_UNCHOSEN, .quality = SB_TRACE_DEFAULTS},
+                      SB_RUN_DEFAULTS};
+    sb_texts operands;
+    sb_error error;
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, &wanted, &operands, &status)) {
+        return status;
+    }
+    if (!check_plan(&wanted.plan, &error)) {
+        return sb_complain(PROGRAM, SB_EXIT_USAGE, "%s", error.message);
+    }
+    return render_scene(&wanted, operands.items[0]);
+}
+
+const sb_command sb_command_render = {
+    "render", "Draw a scene or a recording as a picture or a movie.", render};
