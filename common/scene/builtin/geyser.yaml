@@ -23,7 +23,7 @@ look:
     pitch: 20
     spin: 8
   backdrop:
-    - {shape: grid, from: [300, 300, 200], to: [500, 300, 400], count: 10, width: 0.2, color: "#2a4a80 50%"}
+    - {shape: grid, from: [300, 300, 200], to: [500, 300, 400], count: 10, width: 0.2, color: "#2a4a8080"}
 
 kinds:
   drop:
