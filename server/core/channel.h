@@ -9,7 +9,7 @@
 #include "core/server.h"
 #include "wire/encoder.h"
 
-enum { SB_CHANNEL_FRAMES = 256, SB_CHANNEL_SPARES = 8, SB_DIVISORS = 3 };
+enum { SB_CHANNEL_FRAMES = 256, SB_CHANNEL_SPARES = 8 };
 
 typedef struct {
     sb_packet *packet;
@@ -20,7 +20,7 @@ typedef struct {
     sb_room *room;
     sb_stream stream;
     void *state; /* The source's. */
-    sb_link link, viewers;
+    sb_ring link, viewers;
 
     uint64_t first, end; /* It holds the deltas numbered first..end - 1. */
     sb_entry frames[SB_CHANNEL_FRAMES];

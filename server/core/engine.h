@@ -26,7 +26,12 @@ sb_recipe *sb_engine_recipe(const sb_room *room); /* Borrowed, as is the scene. 
 sb_scene *sb_engine_scene(const sb_room *room);
 
 /* For a room that is ready. On failure the old scene goes on. `stale` is as for sb_recipe_load. */
-void sb_engine_change(sb_room *room, sb_recipe *recipe, size_t stale, sb_completion then);
+bool sb_engine_change(sb_room *room, sb_recipe *recipe, size_t stale, sb_completion then,
+                      sb_error *error);
+
+/* The same, with a new world and its clock running. */
+bool sb_engine_replace(sb_room *room, sb_recipe *recipe, sb_completion then, sb_error *error);
+
 void sb_engine_pause(sb_room *room, bool paused);
 void sb_engine_clear(sb_room *room);
 

@@ -20,7 +20,9 @@ typedef struct {
     bool key_in_flight, key_timed;
 
     unsigned rung; /* Twice the tier, plus one at half rate; the last is a quarter rate. */
-    uint64_t changed_ns, raised_ns, patience_ns;
+    uint64_t changed_ns;
+    unsigned failed_rung; /* The last that proved too high is retried only after a while. */
+    uint64_t failed_ns, patience_ns;
 } sb_pace;
 
 /* Starts low enough that the first key frame is small. `counts` are the particles in each tier. */

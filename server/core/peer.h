@@ -21,11 +21,12 @@ typedef struct {
     size_t max_particles; /* 0 means all. */
     bool acks, paused;
     sb_channel *channel;
-    sb_link link;
+    sb_ring link;
     uint64_t next;       /* The number of the frame that it needs; 0 for a key frame. */
     uint64_t last;       /* The number of the last one that it was sent on this channel. */
     uint64_t floor_tick; /* Ticks do not go back when it changes channel. */
     uint64_t held_ns;    /* Since when its window has kept it from a frame, or 0. */
+    uint64_t keyed_ns;   /* When it was last sent a key frame. */
     unsigned finest_tier;
     uint64_t tier_changed_ns;
     sb_pace pace;
@@ -34,7 +35,7 @@ typedef struct {
 /* What a peer does to its room; see player.h. */
 typedef struct {
     sb_player shown;
-    sb_link link; /* Among the room's players, once it has sent `pointer`. */
+    sb_ring link; /* Among the room's players, once it has sent `pointer`. */
     sb_allowance messages, particles;
     uint32_t expiring[SB_SHARE_SLOTS]; /* Its added particles, by when they will be gone. */
     uint64_t slot;
@@ -51,7 +52,7 @@ struct sb_peer {
     sb_viewer viewer;
     sb_playing player;
     void *state; /* For its room's source, until `leave`. */
-    sb_link link, room_link, waiting_link;
+    sb_ring link, room_link, waiting_link;
 
     const sb_transport *transport;
     void *connection;

@@ -16,6 +16,7 @@ typedef struct {
     sb_bytes picture;
     sb_list settings; /* sb_setting, with `seed` and `max-particles`. The last of a key counts. */
     bool temporary;
+    bool remote; /* A text in it came over the network, so it may name no file. */
 } sb_recipe;
 
 /* Each returns one reference to a copy that owns all that it points to, or NULL. */
@@ -37,3 +38,12 @@ bool sb_recipe_world_options(const sb_recipe *recipe, const sb_limits *limits,
  * where the scene no longer has them. */
 sb_scene *sb_recipe_load(const sb_recipe *recipe, const char *yaml, size_t stale,
                          const sb_limits *limits, sb_error *error);
+
+/* The value of `key` among settings, or NULL. */
+const char *sb_recipe_setting(sb_list settings, const char *key);
+
+/* Whether the key belongs to the room rather than to its scene. */
+bool sb_recipe_is_room_key(const char *key);
+
+/* Whether the setting would give the scene a new free text, which could be a path. */
+bool sb_recipe_may_name_file(const sb_stage *stage, sb_setting setting);

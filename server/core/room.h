@@ -26,7 +26,7 @@ struct sb_room {
     /* The source keeps these up to date. Peers wait to join until there is a stage. */
     const sb_stage *stage;
     uint64_t tick;
-    size_t particles;
+    size_t particles, queued;     /* `queued` counts additions that no tick has shown yet. */
     double tier_shares[SB_TIERS]; /* The part of the particles in each tier; 4^-n at first. */
     size_t max_particles;
     bool paused;
@@ -35,7 +35,7 @@ struct sb_room {
     bool temporary;    /* It closes when it has stood empty for a while. */
     uint64_t lease_ns; /* No tick starts from this time on; SB_NEVER at first. */
 
-    sb_link link, members, players, channels;
+    sb_ring link, members, players, channels;
     size_t member_count;
     uint64_t empty_since_ns;
     unsigned holds; /* Errands that keep a closed room in memory. */

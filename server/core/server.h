@@ -1,9 +1,9 @@
 /* The server without its sockets, threads or clock. Transports hand it messages, a host runs its
- * tasks, and each call says what time it is, so a test can drive all of it directly.
+ * errands, and each call says what time it is, so a test can drive all of it directly.
  *
  *   transport -> peer -> room's source (engine: tick, encode) -> channel -> viewer -> transport
  *
- * Everything under core/ belongs to one thread, the network thread, except a task's `work`. */
+ * Everything under core/ belongs to one thread, the network thread, except an errand's `work`. */
 #pragma once
 
 #include "base/clock.h"
@@ -56,14 +56,15 @@ typedef struct sb_extension {
      * the extension has finished with the rooms and has begun to close its handles. Viewers are
      * still there until all have. */
     bool (*stop)(struct sb_extension *self);
-    sb_link link;
+    void (*free)(struct sb_extension *self); /* After `stop`, as the last call that it gets. */
+    sb_ring link;
 } sb_extension;
 
 /* Other parts may read all of this, and write `nodes`. */
 struct sb_server {
     sb_config config;
     uint64_t now_ns;
-    sb_link rooms, peers, waiting, extensions;
+    sb_ring rooms, peers, waiting, extensions;
     size_t room_count, connection_count;
     sb_server_metrics metrics;
     sb_list nodes; /* const char *, borrowed: for `welcome`. */
@@ -74,7 +75,7 @@ struct sb_server {
     struct sb_gate *gate;
     sb_packet *scratch; /* Reused for small messages that leave at once. */
     size_t errand_count, in_flight_bytes;
-    uint64_t last_id, next_sweep_ns, refusals_logged;
+    uint64_t last_id, next_sweep_ns, next_warning_ns, refusals_logged;
     bool retry;
 };
 

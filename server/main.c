@@ -1,0 +1,169 @@
+/* skyburstd: puts the core on a loop with its listeners and extensions, and runs it until a signal.
+ */
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "core/engine.h"
+#include "shell/flags.h"
+#include "shell/host.h"
+#include "shell/state.h"
+#include "shell/tcp.h"
+#include "shell/watch.h"
+
+static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
+
+typedef struct {
+    sb_flags flags;
+    uv_loop_t loop;
+    uv_signal_t signals[SB_COUNT(stop_signals)];
+    sb_host *host;
+    sb_server *server;
+    sb_tcp *tcp;
+    bool failed;
+    sb_error error;
+} daemon_state;
+
+static void prepare_process(const sb_limits *limits) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A save past a file size limit fails like one on a full disk. */
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    sb_memory_set_limit((size_t)limits->memory_mib * SB_MIB);
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    (void)number;
+    sb_server_stop(handle->data);
+}
+
+static void catch_signals(daemon_state *self) {
+    for (size_t i = 0; i < SB_COUNT(stop_signals); i++) {
+        struct sigaction before;
+        sigaction(stop_signals[i], NULL, &before);
+        uv_signal_init(&self->loop, &self->signals[i]);
+        self->signals[i].data = self->server;
+        if (stop_signals[i] != SIGHUP || before.sa_handler != SIG_IGN) { /* Respects nohup. */
+            uv_signal_start(&self->signals[i], on_signal, stop_signals[i]);
+        }
+    }
+}
+
+static bool is_loading(const sb_server *server) {
+    SB_EACH(sb_room, room, &server->rooms, link) {
+        if (sb_engine_runs(room) && !sb_engine_is_ready(room)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void wait_for_rooms(daemon_state *self) {
+    while (is_loading(self->server)) {
+        sb_host_turn(self->host);
+    }
+}
+
+static void note_failure(void *context, sb_room *room, const sb_error *error) {
+    daemon_state *self = context;
+    if (error && !self->failed && !room->closed) {
+        self->failed = !sb_fail(&self->error, "room %s: %s", room->name, error->message);
+    }
+}
+
+/* A restored room stays unless the flags now give it another scene. */
+static bool open_declared(daemon_state *self, const sb_declared_room *declared) {
+    sb_room *restored = sb_room_find(self->server, declared->name);
+    const sb_recipe *saved = restored ? sb_engine_recipe(restored) : NULL;
+    const char *scene = declared->recipe->scene;
+    if (saved &&
+        (declared->is_default || !strcmp(saved->declared, scene) || !strcmp(saved->scene, scene))) {
+        restored->temporary = false;
+        return true;
+    }
+    sb_completion then = {note_failure, self};
+    if (restored) {
+        return sb_engine_replace(restored, declared->recipe, then, &self->error);
+    }
+    return sb_engine_open(self->server, declared->name, declared->recipe, then, &self->error);
+}
+
+static bool open_rooms(daemon_state *self) {
+    const sb_flags *flags = &self->flags;
+    if (!sb_watch_start(self->server, &self->error) ||
+        (flags->state &&
+         !sb_state_start(self->server, flags->state, flags->save_seconds, &self->error))) {
+        return false;
+    }
+    wait_for_rooms(self);
+    for (size_t i = 0; i < flags->room_count && !self->server->stopping; i++) {
+        if (!open_declared(self, &flags->rooms[i])) {
+            return false;
+        }
+    }
+    wait_for_rooms(self);
+    return !self->failed;
+}
+
+static bool start(daemon_state *self) {
+    sb_flags *flags = &self->flags;
+    self->tcp = sb_tcp_listen(&self->loop, self->server, &flags->tcp_address, &self->error);
+    if (!self->tcp || !open_rooms(self)) {
+        return false;
+    }
+    char text[SB_ADDRESS_TEXT];
+    sb_tcp_accept(self->tcp);
+    printf("listening tcp %s\n", sb_address_text(&flags->tcp_address, text));
+    fflush(stdout);
+    return true;
+}
+
+static bool serve(daemon_state *self) {
+    self->host = sb_host_new(&self->loop, &self->flags.config, &self->error);
+    if (!self->host) {
+        return false;
+    }
+    self->server = sb_host_server(self->host);
+    catch_signals(self);
+    bool started = start(self);
+    if (!started) {
+        self->failed = true;
+        sb_server_stop(self->server);
+    }
+    while (!sb_server_is_done(self->server)) {
+        sb_host_turn(self->host);
+    }
+    sb_tcp_close(self->tcp);
+    for (size_t i = 0; i < SB_COUNT(self->signals); i++) {
+        uv_close((uv_handle_t *)&self->signals[i], NULL);
+        signal(stop_signals[i], SIG_IGN);
+    }
+    sb_host_free(self->host);
+    return started;
+}
+
+static int run(daemon_state *self) {
+    prepare_process(&self->flags.config.limits);
+    int failure = uv_loop_init(&self->loop);
+    if (failure) {
+        return sb_complain("skyburstd", SB_EXIT_FAILED, "cannot start: %s", uv_strerror(failure));
+    }
+    bool served = serve(self);
+    uv_loop_close(&self->loop);
+    return served ? SB_EXIT_DONE
+                  : sb_complain("skyburstd", SB_EXIT_FAILED, "%s", self->error.message);
+}
+
+int main(int argc, char **argv) {
+    daemon_state self = {0};
+    int status;
+    if (sb_flags_parse(&self.flags, argc, argv, &status)) {
+        status = run(&self);
+    }
+    sb_flags_free(&self.flags);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* The server's command line and environment. Texts are borrowed from both. */
+#pragma once
+
+#include "core/recipe.h"
+#include "net/address.h"
+
+typedef struct {
+    char name[SB_ROOM_NAME_BYTES + 2]; /* One more than fits, so that a long name is refused. */
+    sb_recipe *recipe;
+    bool is_default; /* No flag asked for it. */
+} sb_declared_room;
+
+typedef struct {
+    /* As given. */
+    const char *listen, *http, *state;
+    sb_texts room_texts;
+    int64_t threads;
+    int guests;
+    double save_seconds;
+
+    /* Worked out. */
+    sb_config config;
+    sb_address tcp_address, http_address;
+    bool has_http;
+    sb_declared_room rooms[SB_TEXTS_MAX + 1]; /* `main` is among them. */
+    size_t room_count;
+    sb_buffer token_files[3];
+} sb_flags;
+
+/* As sb_options_parse. Free the flags whatever it returns. */
+bool sb_flags_parse(sb_flags *flags, int argc, char **argv, int *status);
+void sb_flags_free(sb_flags *flags);

@@ -1,0 +1,124 @@
+#include "shell/watch.h"
+
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "core/engine.h"
+
+#define LOOK_NS (100 * SB_MILLISECOND)
+
+/* All zeros for a file that is missing. */
+typedef struct {
+    uint64_t inode, size, seconds, nanoseconds;
+} fingerprint;
+
+typedef struct {
+    sb_ring link;
+    sb_room *room;
+    fingerprint loaded, seen;
+} watched;
+
+typedef struct {
+    sb_extension extension;
+    sb_server *server;
+    sb_ring files;
+    uint64_t next_ns;
+} watcher;
+
+static fingerprint look_at(const sb_room *room) {
+    struct stat about;
+    if (stat(sb_engine_recipe(room)->scene, &about) != 0) {
+        return (fingerprint){0};
+    }
+    return (fingerprint){about.st_ino, (uint64_t)about.st_size, (uint64_t)about.st_ctim.tv_sec,
+                         (uint64_t)about.st_ctim.tv_nsec};
+}
+
+static bool is_same(fingerprint a, fingerprint b) {
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static watched *find(watcher *self, const sb_room *room) {
+    SB_EACH(watched, file, &self->files, link) {
+        if (file->room == room) {
+            return file;
+        }
+    }
+    return NULL;
+}
+
+static void forget(watched *file) {
+    if (file) {
+        sb_ring_remove(&file->link);
+        sb_free(file);
+    }
+}
+
+static void on_room_closed(sb_extension *extension, sb_room *room) {
+    forget(find((watcher *)extension, room));
+}
+
+static void on_room_changed(sb_extension *extension, sb_room *room) {
+    watcher *self = (watcher *)extension;
+    watched *file = find(self, room);
+    if (!sb_engine_runs(room) || sb_engine_recipe(room)->origin != SB_FROM_FILE) {
+        forget(file);
+    } else if (!file && (file = sb_alloc(1, sizeof *file))) {
+        file->room = room;
+        file->loaded = file->seen = look_at(room);
+        sb_ring_insert(&self->files, &file->link);
+    }
+}
+
+static void report(void *context, sb_room *room, const sb_error *error) {
+    (void)context;
+    if (error && !room->closed) {
+        sb_log(SB_LOG_WARNING, "room %s keeps its old scene: %s", room->name, error->message);
+    }
+}
+
+/* A file that still changes from one look to the next is half written. */
+static void reload_if_changed(watched *file) {
+    fingerprint now = look_at(file->room);
+    bool settled = is_same(now, file->seen);
+    file->seen = now;
+    if (settled && !is_same(now, file->loaded) && sb_engine_is_ready(file->room) &&
+        sb_engine_change(file->room, sb_engine_recipe(file->room), SIZE_MAX,
+                         (sb_completion){report}, NULL)) {
+        file->loaded = now;
+    }
+}
+
+static uint64_t on_poll(sb_extension *extension) {
+    watcher *self = (watcher *)extension;
+    if (self->server->now_ns >= self->next_ns) {
+        self->next_ns = self->server->now_ns + LOOK_NS;
+        SB_EACH(watched, file, &self->files, link) {
+            reload_if_changed(file);
+        }
+    }
+    return self->next_ns;
+}
+
+static void on_free(sb_extension *extension) {
+    SB_EACH(watched, file, &((watcher *)extension)->files, link) {
+        forget(file);
+    }
+    sb_free(extension);
+}
+
+bool sb_watch_start(sb_server *server, sb_error *error) {
+    watcher *self = sb_alloc(1, sizeof *self);
+    if (!self) {
+        return sb_fail_memory(error);
+    }
+    self->extension = (sb_extension){.room_changed = on_room_changed,
+                                     .room_closed = on_room_closed,
+                                     .poll = on_poll,
+                                     .free = on_free};
+    self->server = server;
+    sb_ring_init(&self->files);
+    sb_server_extend(server, &self->extension);
+    return true;
+}
