@@ -108,6 +108,7 @@ static const sb_schema welcome = SCHEMA(sb_welcome, DEFAULTS(sb_welcome, SB_PROT
     KEY(sb_welcome, tick, INTEGER, REQUIRED, COUNTING),
     KEY(sb_welcome, paused, BOOL, OPTIONAL),
     KEY(sb_welcome, nodes, TEXT, LIST, .limit = 1024),
+    KEY(sb_welcome, node_urls, TEXT, LIST, .limit = 1024),
     KEY(sb_welcome, stage, RECORD, SB_FIELD_INLINE, .schema = &sb_stage_schema));
 
 static const sb_schema applied = SCHEMA(sb_applied, NULL,

@@ -109,8 +109,8 @@ typedef struct {
     sb_role role;
     const char *room;
     int64_t tick;
-    bool paused;   /* An admin has stopped the room's clock. */
-    sb_list nodes; /* const char * */
+    bool paused;              /* An admin has stopped the room's clock. */
+    sb_list nodes, node_urls; /* const char *: the other nodes, and the pages of those with one. */
     sb_stage stage;
 } sb_welcome;
 

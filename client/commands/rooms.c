@@ -1,0 +1,88 @@
+/* `skyburst rooms`: lists a server's rooms, as a table or as JSON. */
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "command.h"
+#include "visit.h"
+
+enum { CELL_BYTES = 80 };
+
+static const sb_usage usage = {
+    "skyburst rooms", "[ADDR] [--json]",
+    "Lists the rooms of a server, or of the whole cluster that it belongs to.",
+    (const sb_option[]){{"json", SB_OPTION_FLAG, .help = "Print a JSON array of rooms."}, {0}},
+    .max_operands = 1};
+
+static void write_json(sb_buffer *out, const sb_room_label *rooms, size_t count) {
+    sb_buffer_text(out, "[");
+    for (const sb_room_label *room = rooms; count--; room++) {
+        sb_buffer_text(out, room == rooms ? "{\"name\":" : ",{\"name\":");
+        sb_json_string(out, room->name);
+        sb_buffer_text(out, ",\"scene\":");
+        sb_json_string(out, room->scene);
+        sb_buffer_text(out, ",\"rate\":");
+        sb_json_double(out, room->rate);
+        sb_buffer_printf(out, ",\"viewers\":%" PRId64 ",\"particles\":%" PRId64 ",\"paused\":%s",
+                         room->viewers, room->particles, room->paused ? "true" : "false");
+        if (room->node) {
+            sb_buffer_text(out, ",\"node\":");
+            sb_json_string(out, room->node);
+        }
+        sb_buffer_text(out, "}");
+    }
+    sb_buffer_text(out, "]\n");
+}
+
+static const char *cell(char out[CELL_BYTES], const char *text) {
+    sb_text_printable(out, CELL_BYTES, sb_text_bytes(text ? text : ""));
+    return out;
+}
+
+static void write_table(sb_buffer *out, const sb_room_label *rooms, size_t count) {
+    char name[CELL_BYTES], scene[CELL_BYTES], node[CELL_BYTES];
+    size_t name_width = strlen("ROOM"), scene_width = strlen("SCENE");
+    for (size_t i = 0; i < count; i++) {
+        name_width = SB_MAX(name_width, strlen(cell(name, rooms[i].name)));
+        scene_width = SB_MAX(scene_width, strlen(cell(scene, rooms[i].scene)));
+    }
+    sb_buffer_printf(out, "%-*s  %-*s  RATE  VIEWERS  PARTICLES%s\n", (int)name_width, "ROOM",
+                     (int)scene_width, "SCENE", count && rooms[0].node ? "  NODE" : "");
+    for (const sb_room_label *room = rooms; count--; room++) {
+        sb_buffer_printf(out, "%-*s  %-*s  %4g  %7" PRId64 "  %9" PRId64 "%s%s%s\n",
+                         (int)name_width, cell(name, room->name), (int)scene_width,
+                         cell(scene, room->scene), room->rate, room->viewers, room->particles,
+                         room->node ? "  " : "", cell(node, room->node),
+                         room->paused ? "  (paused)" : "");
+    }
+}
+
+static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body) {
+    (void)body;
+    if (message->type != SB_MSG_ROOMS) {
+        return;
+    }
+    const bool *json = visit->user;
+    sb_buffer out = {0};
+    (*json ? write_json : write_table)(&out, message->list.items, message->list.count);
+    fputs(sb_buffer_string(&out), stdout);
+    sb_visit_end(visit, out.failed ? sb_complain(usage.program, SB_EXIT_FAILED, "out of memory")
+                                   : SB_EXIT_DONE);
+    sb_buffer_free(&out);
+}
+
+static int run(int argc, char **argv) {
+    bool json = false;
+    sb_texts operands = {0};
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, &json, &operands, &status)) {
+        return status;
+    }
+    sb_message query = {SB_MSG_LIST_ROOMS, .query = {sb_connection_token()}};
+    return sb_visit_run(&(sb_visit){usage.program, operands.items[0], .query = &query,
+                                    .on_message = on_message, .user = &json});
+}
+
+const sb_command sb_command_rooms = {"rooms", "List a server's rooms.", run};

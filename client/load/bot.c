@@ -1,0 +1,253 @@
+#include "load/bot.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* About 30 a second, and in step with no usual tick rate, so inputs fall all over the tick. */
+#define INPUT_NS (337 * SB_MILLISECOND / 10)
+#define STALL_NS SB_SECOND
+#define IN_FLIGHT_SECONDS 0.5
+
+static void time_inputs(sb_bot *bot) {
+    sb_bot_inputs *inputs = bot->inputs;
+    for (; inputs && bot->has_frame && inputs->shown < inputs->applied; inputs->shown++) {
+        size_t slot = (size_t)(inputs->shown + 1) % SB_BOT_INPUTS;
+        if (inputs->ring[slot].tick > bot->tick) {
+            break;
+        }
+        uint64_t sent_ns = SB_MIN(inputs->ring[slot].sent_ns, bot->frame_ns);
+        sb_spread_add(&bot->crowd->tally.latency, (double)(bot->frame_ns - sent_ns) / 1e6);
+    }
+}
+
+static void take_applied(sb_bot *bot, const sb_applied *applied) {
+    sb_bot_inputs *inputs = bot->inputs;
+    while (inputs && inputs->applied < SB_MIN(applied->seq, inputs->sent)) {
+        inputs->ring[++inputs->applied % SB_BOT_INPUTS].tick = (uint64_t)applied->tick;
+    }
+    time_inputs(bot);
+}
+
+static void note_damage(sb_bot *bot) {
+    if (!bot->awaits_key) {
+        sb_message view = sb_message_new(SB_MSG_VIEW);
+        view.view.key = true;
+        sb_connection_send(bot->connection, &view);
+        bot->awaits_key = true;
+        bot->crowd->damaged++;
+    }
+}
+
+static void verify(sb_bot *bot, sb_bytes body) {
+    if (bot->backlog) {
+        size_t start = sb_framing_begin(bot->backlog);
+        sb_buffer_append(bot->backlog, body.data, body.size);
+        sb_framing_end(bot->backlog, start);
+    } else if (sb_decoder_read(bot->decoder, body, NULL)) {
+        bot->crowd->decoded++;
+        bot->awaits_key = false;
+    } else {
+        note_damage(bot);
+    }
+}
+
+static void note_newest(sb_crowd *crowd, const sb_frame *frame, uint64_t now_ns) {
+    if (frame->tick > crowd->newest_tick || !crowd->newest_ns) {
+        crowd->tally.ticks += frame->tick - SB_MIN(crowd->newest_tick, frame->tick);
+        crowd->tally.room_particles += frame->total;
+        crowd->tally.newest_frames++;
+        crowd->newest_tick = frame->tick;
+        crowd->newest_divisor = frame->divisor;
+        crowd->newest_ns = now_ns;
+    }
+}
+
+static void take_frame(sb_bot *bot, sb_bytes body) {
+    sb_tally *tally = &bot->crowd->tally;
+    sb_frame frame;
+    if (!sb_frame_peek(body, &frame, NULL)) {
+        note_damage(bot);
+        return;
+    }
+    if (bot->has_frame && frame.tick > bot->tick) {
+        tally->skipped += (frame.tick - bot->tick - 1) / SB_MAX(frame.divisor, 1);
+    }
+    tally->frames++;
+    tally->bytes += SB_LENGTH_BYTES + body.size;
+    tally->particles += frame.count;
+    bot->has_frame = true;
+    bot->tick = frame.tick;
+    bot->frame_ns = sb_clock_now_ns();
+    note_newest(bot->crowd, &frame, bot->frame_ns);
+    time_inputs(bot);
+    if (bot->decoder) {
+        verify(bot, body);
+    }
+    if (bot->crowd->plan->acks) {
+        sb_connection_send(bot->connection,
+                           &(sb_message){SB_MSG_ACK, .ack = {(int64_t)frame.tick}});
+    }
+}
+
+static void take_stats(sb_bot *bot, const sb_stats *stats) {
+    sb_tally *tally = &bot->crowd->tally;
+    uint64_t now_ns = sb_clock_now_ns();
+    if (bot->stats_ns && stats->tick >= bot->stats_tick) {
+        size_t fresh = SB_MIN((size_t)(stats->tick - bot->stats_tick), stats->tick_ms.count);
+        for (size_t i = stats->tick_ms.count - fresh; i < stats->tick_ms.count; i++) {
+            sb_spread_add(&tally->tick, ((const double *)stats->tick_ms.items)[i]);
+        }
+        tally->cpu_seconds += stats->cpu_seconds - bot->stats_cpu_seconds;
+        tally->cpu_span_seconds += (double)(now_ns - bot->stats_ns) / 1e9;
+    }
+    tally->resident_bytes = SB_MAX(tally->resident_bytes, stats->resident_bytes);
+    bot->stats_tick = stats->tick;
+    bot->stats_cpu_seconds = stats->cpu_seconds;
+    bot->stats_ns = now_ns;
+}
+
+static void take_welcome(sb_bot *bot, const sb_welcome *welcome) {
+    sb_crowd *crowd = bot->crowd;
+    crowd->joined += !bot->joined;
+    bot->joined = true;
+    bot->stats_ns = 0;
+    if (bot->inputs) {
+        bot->inputs->shown = bot->inputs->applied = bot->inputs->sent;
+    }
+    /* A room that came back from a save counts from an earlier tick. */
+    if (bot->has_frame && (uint64_t)welcome->tick < bot->tick) {
+        crowd->newest_tick = SB_MIN(crowd->newest_tick, (uint64_t)welcome->tick);
+    }
+}
+
+static void on_message(void *user, const sb_message *message, sb_bytes body) {
+    sb_bot *bot = user;
+    if (bot->role == SB_BOT_STALLER) {
+        sb_connection_hold(bot->connection, message->type == SB_MSG_FRAME);
+    } else if (message->type == SB_MSG_FRAME) {
+        take_frame(bot, body);
+    } else if (message->type == SB_MSG_APPLIED) {
+        take_applied(bot, &message->applied);
+    } else if (message->type == SB_MSG_STATS) {
+        take_stats(bot, &message->stats);
+    } else if (message->type == SB_MSG_WELCOME) {
+        take_welcome(bot, &message->welcome);
+    } else if (message->type == SB_MSG_ERROR && bot->role == SB_BOT_PLAYER) {
+        sb_fail(&bot->crowd->refusal, "a player was refused: %s (%s)", message->error.message,
+                message->error.code);
+    }
+}
+
+static void on_open(void *user) {
+    sb_bot *bot = user;
+    bot->crowd->tally.reconnections += bot->joined;
+}
+
+static void give_up(sb_bot *bot, const char *reason) {
+    if (bot->role != SB_BOT_STALLER) {
+        sb_fail(&bot->crowd->loss, "%s", reason);
+        bot->crowd->joined -= bot->joined;
+        bot->crowd->lost++;
+    }
+    sb_connection_close(bot->connection);
+    bot->connection = NULL;
+    bot->joined = false;
+}
+
+static void on_outage(void *user, const sb_outage *outage) {
+    sb_bot *bot = user;
+    sb_fail(&bot->crowd->loss, "%s", outage->reason);
+    if (outage->final || (!bot->joined && outage->code == SB_CODE_FULL)) {
+        give_up(bot, outage->reason);
+    }
+}
+
+static void connect_bot(sb_bot *bot) {
+    const sb_crowd *crowd = bot->crowd;
+    char name[32];
+    snprintf(name, sizeof name, "load-%zu", bot->index);
+    sb_hello hello = {.name = name,
+                      .token = crowd->token,
+                      .encoding = crowd->plan->encoding,
+                      .max_particles = crowd->plan->max_particles,
+                      .acks = crowd->plan->acks && bot->role != SB_BOT_STALLER};
+    bot->connection = sb_connection_open(
+        crowd->loop, &(sb_connection_options){crowd->address, hello, .reconnect = true,
+                                              .persist = bot->index > 0, .quiet = true, .user = bot,
+                                              .on_open = on_open, .on_message = on_message,
+                                              .on_outage = on_outage});
+    if (!bot->connection) {
+        give_up(bot, "out of memory");
+    }
+}
+
+void sb_bot_start(sb_bot *bot, bool verifies) {
+    bool sends = bot->role == SB_BOT_PROBE || bot->role == SB_BOT_PLAYER;
+    bot->decoder = verifies ? sb_decoder_new() : NULL;
+    bot->inputs = sends ? sb_alloc(1, sizeof *bot->inputs) : NULL;
+    bot->due_ns = sb_clock_now_ns() + bot->index * 37 % 100 * STALL_NS / 100;
+    if ((verifies && !bot->decoder) || (sends && !bot->inputs)) {
+        give_up(bot, "out of memory");
+    } else {
+        connect_bot(bot);
+    }
+}
+
+void sb_bot_stop(sb_bot *bot) {
+    sb_connection_close(bot->connection);
+    sb_decoder_free(bot->decoder);
+    sb_free(bot->inputs);
+    *bot = (sb_bot){0};
+}
+
+/* Each player sweeps a curve of its own, and holds the button for a fifth of the time. */
+static sb_message scripted_input(const sb_bot *bot, const sb_stage *stage, int64_t seq) {
+    if (bot->role == SB_BOT_PROBE) {
+        return (sb_message){SB_MSG_ADD, .add.seq = seq};
+    }
+    double phase = (double)bot->index * 2.4, angle = (double)seq * 0.05;
+    sb_pointer pointer = {stage->width * (0.5 + 0.4 * sin(angle + phase)),
+                          stage->height * (0.4 + 0.25 * sin(1.7 * angle + 3 * phase)), NAN,
+                          (seq + (int64_t)bot->index * 7) % 30 < 6};
+    return (sb_message){SB_MSG_POINTER, .pointer = {pointer, seq}};
+}
+
+static void send_input(sb_bot *bot, uint64_t now_ns) {
+    const sb_welcome *welcome = sb_connection_welcome(bot->connection);
+    sb_bot_inputs *inputs = bot->inputs;
+    if (!welcome || (bot->role == SB_BOT_PROBE && welcome->role == SB_ROLE_VIEW) ||
+        inputs->sent - inputs->shown == SB_BOT_INPUTS) {
+        return;
+    }
+    sb_message input = scripted_input(bot, &welcome->stage, inputs->sent + 1);
+    if (sb_connection_send(bot->connection, &input)) {
+        inputs->ring[++inputs->sent % SB_BOT_INPUTS].sent_ns = now_ns;
+    }
+}
+
+void sb_bot_act(sb_bot *bot, uint64_t now_ns) {
+    if (now_ns < bot->due_ns) {
+        return;
+    }
+    if (bot->role == SB_BOT_STALLER) {
+        bot->due_ns = now_ns + STALL_NS;
+        sb_connection_close(bot->connection);
+        connect_bot(bot);
+    } else if (bot->inputs && bot->connection) {
+        bot->due_ns = SB_MAX(bot->due_ns, now_ns - INPUT_NS) + INPUT_NS;
+        send_input(bot, now_ns);
+    }
+}
+
+void sb_bot_settle(sb_bot *bot) {
+    sb_crowd *crowd = bot->crowd;
+    const sb_welcome *welcome = bot->connection ? sb_connection_welcome(bot->connection) : NULL;
+    if (!welcome || bot->role == SB_BOT_STALLER) {
+        return;
+    }
+    uint64_t reached = bot->has_frame ? bot->tick : (uint64_t)welcome->tick;
+    uint64_t behind = crowd->newest_tick - SB_MIN(reached, crowd->newest_tick);
+    if ((double)behind > IN_FLIGHT_SECONDS * welcome->stage.rate + 1) {
+        crowd->tally.skipped += SB_MIN(behind, crowd->tally.ticks);
+    }
+}

@@ -1,0 +1,75 @@
+/* One scripted client of a load test, and the tally that all of them keep together. The loop's
+ * thread alone may call. */
+#pragma once
+
+#include "load/plan.h"
+#include "net/connection.h"
+#include "wire/decoder.h"
+
+/* Begun anew when the measurement starts. */
+typedef struct {
+    uint64_t frames, skipped, bytes, particles, reconnections;
+    uint64_t ticks, room_particles; /* The second is summed over `newest_frames`. */
+    uint64_t newest_frames;
+    sb_spread latency, tick;
+    double cpu_seconds, cpu_span_seconds;
+    int64_t resident_bytes;
+} sb_tally;
+
+typedef struct {
+    uv_loop_t *loop;
+    const sb_load_plan *plan;
+    sb_address address;
+    const char *token;
+
+    sb_tally tally;
+    uint64_t newest_tick, newest_ns; /* The latest tick that anyone has seen, and when first. */
+    unsigned newest_divisor;
+    uint64_t decoded, damaged;
+    size_t joined, lost; /* Of viewers and players: ever welcomed, and gone for good. */
+    sb_error loss;       /* The last reason for that, or for an outage. */
+    sb_error refusal;    /* A player's input was refused. */
+} sb_crowd;
+
+typedef enum {
+    SB_BOT_VIEWER,
+    SB_BOT_PROBE,   /* A viewer that times empty `add` messages. */
+    SB_BOT_PLAYER,  /* Moves and presses a pointer, and times that. */
+    SB_BOT_STALLER, /* Joins, stops reading, leaves and comes back; it is in no figure. */
+} sb_bot_role;
+
+enum { SB_BOT_INPUTS = 256 };
+
+typedef struct {
+    struct {
+        uint64_t sent_ns, tick;
+    } ring[SB_BOT_INPUTS];
+    int64_t shown, applied, sent; /* The last `seq` of each. */
+} sb_bot_inputs;
+
+/* Zero it and set the first three. Bot 0 also asks for the server's figures. */
+typedef struct {
+    sb_crowd *crowd;
+    size_t index;
+    sb_bot_role role;
+
+    sb_connection *connection;
+    sb_decoder *decoder; /* In those that verify. */
+    sb_bot_inputs *inputs;
+    bool joined, has_frame, awaits_key;
+    uint64_t tick, frame_ns, due_ns;
+
+    sb_buffer *backlog; /* While set, frames go there with their lengths and are not decoded. */
+    int64_t stats_tick;
+    double stats_cpu_seconds;
+    uint64_t stats_ns;
+} sb_bot;
+
+void sb_bot_start(sb_bot *bot, bool verifies);
+void sb_bot_stop(sb_bot *bot); /* Accepts one that never started. */
+
+/* Does what the script says is due; call it every few milliseconds. */
+void sb_bot_act(sb_bot *bot, uint64_t now_ns);
+
+/* Counts as skipped the frames of a bot that has fallen far behind, or silent. */
+void sb_bot_settle(sb_bot *bot);

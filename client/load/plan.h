@@ -1,0 +1,52 @@
+/* What a load test is asked to do, and what one trial of it finds. */
+#pragma once
+
+#include "base/options.h"
+#include "load/spread.h"
+#include "net/address.h"
+
+#define SB_LOAD_PROGRAM "skyburst load"
+
+typedef enum { SB_VARY_PARTICLES, SB_VARY_VIEWERS } sb_load_axis;
+
+/* Each is NAN when it was not given. */
+typedef struct {
+    double min_rate_hz, max_skipped_percent, max_latency_ms, max_tick_ms, max_bytes;
+} sb_load_limits;
+
+typedef struct {
+    const char *address; /* NULL starts a server for each trial. */
+    const char *scene;   /* NULL joins the room that is there. */
+    sb_texts settings;
+    int64_t particles; /* -1 leaves the scene's own. */
+    int64_t threads;   /* 0 leaves the server's own. */
+
+    int64_t viewers, players, stallers, verifiers;
+    sb_encoding encoding;
+    int64_t max_particles;
+    bool acks;
+    double seconds, ramp_seconds; /* NAN picks a ramp. */
+    sb_load_limits limits;
+} sb_load_plan;
+
+/* A figure that could not be measured is NAN. Counts are doubles so that one table prints all. */
+typedef struct {
+    char room[SB_ROOM_NAME_BYTES + 1], scene[SB_ROOM_NAME_BYTES + 1];
+    double asked_particles, particles;
+    double viewers, players, stallers, absent, reconnections;
+    double seconds, join_seconds;
+
+    double target_hz, rate_hz;
+    double frames, skipped_frames, skipped_percent;
+    double bytes_per_particle, megabits_per_second;
+    sb_percentiles tick_ms, latency_ms;
+
+    double decoded_frames, damaged_frames, compared_frames, mismatched_frames;
+    double server_cpu_percent, server_memory_mib;
+    double own_cpu_percent, own_busy_percent;
+    bool bottleneck; /* The tester could not have taken more. */
+    bool interrupted;
+
+    sb_error absence; /* Why the last viewer that is absent is. */
+    sb_error miss;    /* Set by sb_load_judge; empty when all held. */
+} sb_load_result;

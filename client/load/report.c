@@ -1,0 +1,131 @@
+#include "load/report.h"
+
+#include "base/json.h"
+
+enum { FIGURE_TEXT = 32 };
+
+/* A dash stands for a figure that could not be measured. */
+static const char *figure_in(char out[FIGURE_TEXT], double value, int decimals) {
+    snprintf(out, FIGURE_TEXT, isnan(value) ? "-" : "%.*f", decimals, value);
+    return out;
+}
+
+#define FIGURE(value, decimals) figure_in((char[FIGURE_TEXT]){0}, value, decimals)
+
+static void write_spread(sb_buffer *out, const char *label, sb_percentiles ms) {
+    sb_buffer_printf(out, "%-11sp50 %s ms, p99 %s ms, max %s ms\n", label, FIGURE(ms.p50, 2),
+                     FIGURE(ms.p99, 2), FIGURE(ms.max, 2));
+}
+
+void sb_report_text(sb_buffer *out, const sb_load_result *result) {
+    sb_buffer_printf(out, "room       %s (%s), %s particles, measured for %.1f s\n", result->room,
+                     result->scene, FIGURE(result->particles, 0), result->seconds);
+    sb_buffer_printf(out,
+                     "clients    %.0f viewers, %.0f players, %.0f stallers; in after %.2f s; %.0f "
+                     "absent, %.0f reconnections\n",
+                     result->viewers, result->players, result->stallers, result->join_seconds,
+                     result->absent, result->reconnections);
+    sb_buffer_printf(out, "rate       %.2f of %g Hz\n", result->rate_hz, result->target_hz);
+    sb_buffer_printf(out, "frames     %.0f received, %.0f skipped (%s%%)\n", result->frames,
+                     result->skipped_frames, FIGURE(result->skipped_percent, 2));
+    write_spread(out, "tick time", result->tick_ms);
+    write_spread(out, "latency", result->latency_ms);
+    sb_buffer_printf(out, "traffic    %s bytes a particle and frame, %s Mbit/s in all\n",
+                     FIGURE(result->bytes_per_particle, 3), FIGURE(result->megabits_per_second, 1));
+    sb_buffer_printf(out,
+                     "verified   %.0f frames decoded, %.0f damaged; %.0f compared with plain, %.0f "
+                     "differed\n",
+                     result->decoded_frames, result->damaged_frames, result->compared_frames,
+                     result->mismatched_frames);
+    sb_buffer_printf(out, "server     %s%% of a core, %s MiB\n",
+                     FIGURE(result->server_cpu_percent, 0), FIGURE(result->server_memory_mib, 1));
+    sb_buffer_printf(out, "tester     %s%% of a core, busy %s%% of the time\n",
+                     FIGURE(result->own_cpu_percent, 0), FIGURE(result->own_busy_percent, 0));
+}
+
+void sb_report_row(sb_buffer *out, const sb_load_result *result) {
+    static const char format[] = "%9s  %7s  %7s  %8s  %11s  %14s  %6s  %5s  %s%s\n";
+    if (!result) {
+        sb_buffer_printf(out, format, "particles", "viewers", "rate Hz", "skipped%", "tick p99 ms",
+                         "latency p99 ms", "bytes", "CPU%", "verdict", "");
+        return;
+    }
+    sb_buffer_printf(out, format, FIGURE(result->particles, 0), FIGURE(result->viewers, 0),
+                     FIGURE(result->rate_hz, 2), FIGURE(result->skipped_percent, 2),
+                     FIGURE(result->tick_ms.p99, 2), FIGURE(result->latency_ms.p99, 1),
+                     FIGURE(result->bytes_per_particle, 3), FIGURE(result->server_cpu_percent, 0),
+                     result->miss.message[0] ? result->miss.message : "held",
+                     result->bottleneck ? " (the tester was the bottleneck)" : "");
+}
+
+typedef struct {
+    const char *key;
+    size_t offset;
+} column;
+
+#define COLUMN(member)                                                                             \
+    { #member, offsetof(sb_load_result, member) }
+
+static const column numbers[] = {
+    COLUMN(asked_particles),
+    COLUMN(particles),
+    COLUMN(viewers),
+    COLUMN(players),
+    COLUMN(stallers),
+    COLUMN(absent),
+    COLUMN(reconnections),
+    COLUMN(seconds),
+    COLUMN(join_seconds),
+    COLUMN(target_hz),
+    COLUMN(rate_hz),
+    COLUMN(frames),
+    COLUMN(skipped_frames),
+    COLUMN(skipped_percent),
+    COLUMN(bytes_per_particle),
+    COLUMN(megabits_per_second),
+    COLUMN(decoded_frames),
+    COLUMN(damaged_frames),
+    COLUMN(compared_frames),
+    COLUMN(mismatched_frames),
+    COLUMN(server_cpu_percent),
+    COLUMN(server_memory_mib),
+    COLUMN(own_cpu_percent),
+    COLUMN(own_busy_percent),
+};
+
+static void write_number(sb_buffer *out, const char *before, const char *key, double value) {
+    sb_buffer_printf(out, "%s\"%s\":", before, key);
+    sb_json_double(out, round(value * 1e4) / 1e4);
+}
+
+static void write_percentiles(sb_buffer *out, const char *key, sb_percentiles ms) {
+    sb_buffer_printf(out, ",\"%s\":", key);
+    write_number(out, "{", "p50", ms.p50);
+    write_number(out, ",", "p99", ms.p99);
+    write_number(out, ",", "max", ms.max);
+    sb_buffer_text(out, "}");
+}
+
+static void write_flag(sb_buffer *out, const char *key, bool value) {
+    sb_buffer_printf(out, ",\"%s\":%s", key, value ? "true" : "false");
+}
+
+void sb_report_json(sb_buffer *out, const sb_load_result *result) {
+    sb_buffer_text(out, "\"room\":");
+    sb_json_string(out, result->room);
+    sb_buffer_text(out, ",\"scene\":");
+    sb_json_string(out, result->scene);
+    for (const column *number = numbers; number < numbers + SB_COUNT(numbers); number++) {
+        write_number(out, ",", number->key,
+                     *(const double *)((const char *)result + number->offset));
+    }
+    write_percentiles(out, "tick_ms", result->tick_ms);
+    write_percentiles(out, "latency_ms", result->latency_ms);
+    write_flag(out, "bottleneck", result->bottleneck);
+    write_flag(out, "interrupted", result->interrupted);
+    write_flag(out, "held", !result->miss.message[0]);
+    if (result->miss.message[0]) {
+        sb_buffer_text(out, ",\"miss\":");
+        sb_json_string(out, result->miss.message);
+    }
+}

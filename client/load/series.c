@@ -1,0 +1,190 @@
+#include "load/series.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "load/report.h"
+#include "load/search.h"
+#include "load/trial.h"
+#include "load/venue.h"
+
+enum { MOST_PARTICLES = 64000000, MOST_VIEWERS = 1000000 };
+
+/* A room that holds less than this share of what a search asked for has met its cap. */
+#define FULL_ENOUGH 0.8
+
+typedef struct {
+    const sb_load_series *asked;
+    sb_load_result results[SB_SERIES_MOST];
+    size_t count;
+    sb_buffer out;
+    int status;
+} run;
+
+static void flush(run *self) {
+    fputs(sb_buffer_string(&self->out), stdout);
+    fflush(stdout);
+    if (self->out.failed) {
+        self->status = sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "out of memory");
+    }
+    sb_buffer_clear(&self->out);
+}
+
+/* NULL, after saying why, when nothing was measured. */
+static sb_load_result *try_plan(run *self, const sb_load_plan *plan) {
+    sb_load_result *result = &self->results[self->count];
+    sb_venue venue;
+    sb_error error;
+    bool opened = sb_venue_open(&venue, plan);
+    bool measured = opened && sb_trial_run(plan, &venue.address, venue.token, result, &error);
+    if (opened && !measured) {
+        sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "%s", error.message);
+    }
+    sb_venue_close(&venue);
+    self->count += measured;
+    self->status = measured && !result->interrupted ? self->status : SB_EXIT_FAILED;
+    return measured ? result : NULL;
+}
+
+static void run_once(run *self) {
+    sb_load_result *result = try_plan(self, &self->asked->plan);
+    if (!result) {
+        return;
+    }
+    bool held = sb_load_judge(result, &self->asked->plan.limits);
+    if (self->asked->json) {
+        sb_buffer_text(&self->out, "{");
+        sb_report_json(&self->out, result);
+        sb_buffer_text(&self->out, "}\n");
+    } else {
+        sb_report_text(&self->out, result);
+    }
+    flush(self);
+    if (result->bottleneck) {
+        sb_complain(SB_LOAD_PROGRAM, 0,
+                    "the tester was the bottleneck, so the server may hold more; lower --verify, "
+                    "or run several testers on other machines");
+    }
+    if (!held) {
+        self->status = sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "%s", result->miss.message);
+    }
+}
+
+/* One trial of a sweep or search. NULL ends the series. */
+static const sb_load_result *try_load(run *self, int64_t load) {
+    const sb_load_series *asked = self->asked;
+    sb_load_plan plan = asked->plan;
+    *(asked->axis == SB_VARY_VIEWERS ? &plan.viewers : &plan.particles) = load;
+    sb_load_result *result = try_plan(self, &plan);
+    if (!result) {
+        return NULL;
+    }
+    sb_load_limits limits = sb_load_limits_for_search(plan.limits, result->target_hz);
+    if (sb_load_judge(result, &limits) && asked->axis == SB_VARY_PARTICLES &&
+        result->particles < FULL_ENOUGH * (double)load && asked->find_max) {
+        sb_fail(&result->miss, "the room holds only %.0f of %" PRId64, result->particles, load);
+    }
+    if (!asked->json) {
+        if (self->count == 1) {
+            sb_report_row(&self->out, NULL);
+        }
+        sb_report_row(&self->out, result);
+        flush(self);
+    }
+    return result->interrupted ? NULL : result;
+}
+
+/* Only the limits that the user gave decide a sweep's status. */
+static void sweep(run *self) {
+    for (size_t i = 0; i < self->asked->sweep_count; i++) {
+        const sb_load_result *result = try_load(self, self->asked->sweep[i]);
+        if (!result) {
+            return;
+        }
+        sb_load_result again = *result;
+        if (!sb_load_judge(&again, &self->asked->plan.limits)) {
+            self->status = sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "%s", again.miss.message);
+        }
+    }
+}
+
+/* A load that misses gets a second try, since one hiccup would send the search the wrong way. */
+static int64_t find_max(run *self) {
+    const sb_load_plan *plan = &self->asked->plan;
+    sb_search search = self->asked->axis == SB_VARY_VIEWERS
+                           ? (sb_search){SB_MAX(plan->viewers, 1), MOST_VIEWERS}
+                           : (sb_search){SB_MAX(plan->particles, 1), MOST_PARTICLES};
+    for (bool retried = false; search.next && self->count < SB_SERIES_MOST;) {
+        const sb_load_result *result = try_load(self, search.next);
+        if (!result) {
+            break;
+        }
+        bool held = !result->miss.message[0], close = result->rate_hz > 0.9 * result->target_hz;
+        retried = !held && close && !retried;
+        if (!retried) {
+            sb_search_note(&search, held);
+        }
+    }
+    if (!search.held && !self->status) {
+        self->status = sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "no load held the limits");
+    }
+    return search.held;
+}
+
+static int by_load(const void *a, const void *b, void *axis) {
+    double left = sb_load_size(a, *(sb_load_axis *)axis),
+           right = sb_load_size(b, *(sb_load_axis *)axis);
+    return (left > right) - (left < right);
+}
+
+static void write_chart(run *self) {
+    sb_load_axis axis = self->asked->axis;
+    qsort_r(self->results, self->count, sizeof *self->results, by_load, &axis);
+    sb_report_chart(&self->out, self->results, self->count, axis);
+    sb_error error = {"out of memory"};
+    if (self->out.failed ||
+        !sb_file_write(self->asked->chart, sb_buffer_bytes(&self->out), &error)) {
+        self->status = sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "%s", error.message);
+    }
+}
+
+static void conclude(run *self, int64_t most) {
+    const char *axis = self->asked->axis == SB_VARY_VIEWERS ? "viewers" : "particles";
+    if (self->asked->json) {
+        sb_buffer_printf(&self->out, "{\"vary\":\"%s\",", axis);
+        if (self->asked->find_max) {
+            sb_buffer_printf(&self->out, "\"max\":%" PRId64 ",", most);
+        }
+        sb_buffer_text(&self->out, "\"trials\":[");
+        for (size_t i = 0; i < self->count; i++) {
+            sb_buffer_text(&self->out, i ? "},{" : "{");
+            sb_report_json(&self->out, &self->results[i]);
+        }
+        sb_buffer_text(&self->out, "}]}\n");
+    } else if (most) {
+        sb_buffer_printf(&self->out, "The most that held: %" PRId64 " %s.\n", most, axis);
+    }
+    flush(self);
+    if (self->asked->chart) {
+        write_chart(self);
+    }
+}
+
+int sb_series_run(const sb_load_series *series) {
+    run self = {series};
+    int64_t most = 0;
+    if (series->find_max) {
+        most = find_max(&self);
+    } else if (series->sweep_count) {
+        sweep(&self);
+    } else {
+        run_once(&self);
+    }
+    if (self.count && (series->find_max || series->sweep_count)) {
+        conclude(&self, most);
+    }
+    sb_buffer_free(&self.out);
+    return self.status;
+}

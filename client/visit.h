@@ -1,0 +1,31 @@
+/* A command's short conversation with a server: connects, runs a loop of its own until the command
+ * has what it came for, and turns any outage into one line and a failing status. */
+#pragma once
+
+#include "base/options.h"
+#include "net/connection.h"
+
+typedef struct sb_visit {
+    const char *program; /* For messages. */
+    const char *address; /* As the user wrote it, or NULL. */
+    sb_hello hello;      /* The token comes from the environment. */
+
+    /* Sent in place of a hello, or NULL. */
+    const sb_message *query;
+
+    /* Errors, fatal or not, end the visit and do not come here. */
+    void (*on_message)(struct sb_visit *visit, const sb_message *message, sb_bytes body);
+    void *user;
+
+    sb_connection *connection; /* While it runs. */
+    int status;
+} sb_visit;
+
+/* Returns the exit status. */
+int sb_visit_run(sb_visit *visit);
+
+/* For on_message: no more calls follow. */
+void sb_visit_end(sb_visit *visit, int status);
+
+/* Gives an admin's message the settings in KEY=VALUE `texts`, which it borrows. Free it after. */
+bool sb_visit_settings(sb_message *request, const sb_texts *texts, sb_error *error);
