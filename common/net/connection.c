@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "net/link.h"
+#include "net/socket.h"
 #include "wire/value.h"
 
 /* Patience is counted in beats of the timer, not by the clock, so that a client that was suspended
@@ -22,8 +22,8 @@ struct sb_connection {
     sb_connection_options options; /* Its address is the one that the user gave. */
     sb_arena texts;
     sb_address address;
-    uv_timer_t timer; /* Beats while there is a link; otherwise waits to dial. */
-    sb_link *link;
+    uv_timer_t timer; /* Beats while there is a socket; otherwise waits to dial. */
+    sb_socket *socket;
     sb_message welcome;
     sb_buffer out, ping_id;
     uint64_t ping_sent_ns, round_trip_ns;
@@ -34,9 +34,9 @@ struct sb_connection {
 static void dial(uv_timer_t *timer);
 
 static void hang_up(sb_connection *connection) {
-    sb_link_close(connection->link);
+    sb_socket_close(connection->socket);
     uv_timer_stop(&connection->timer);
-    connection->link = NULL;
+    connection->socket = NULL;
     connection->open = connection->joined = connection->switching = false;
     connection->ping_sent_ns = connection->round_trip_ns = 0;
 }
@@ -136,7 +136,8 @@ static bool take_pong(sb_connection *connection, sb_bytes id) {
 static void beat(uv_timer_t *timer) {
     sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
     bool has_others = connection->welcome.welcome.nodes.count > 0;
-    connection->silent_beats = sb_link_heard(connection->link) ? 0 : connection->silent_beats + 1;
+    connection->silent_beats =
+        sb_socket_heard(connection->socket) ? 0 : connection->silent_beats + 1;
     connection->waiting_beats += !connection->joined && !connection->held;
     if (connection->silent_beats >= (has_others ? SILENT_BEATS_IN_CLUSTER : SILENT_BEATS) ||
         connection->waiting_beats >= ANSWER_BEATS) {
@@ -204,15 +205,15 @@ static void on_message(void *user, sb_bytes body) {
 }
 
 static void dial(uv_timer_t *timer) {
-    static const sb_link_handlers handlers = {on_open, on_message, on_lost};
+    static const sb_socket_handlers handlers = {on_open, on_message, on_lost};
     sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
-    connection->link = sb_link_open(timer->loop, &connection->address, &handlers, connection);
-    if (!connection->link) {
+    connection->socket = sb_socket_open(timer->loop, &connection->address, &handlers, connection);
+    if (!connection->socket) {
         go_down(connection, SB_CODE_NONE, "out of memory");
         return;
     }
     connection->silent_beats = connection->waiting_beats = 0;
-    sb_link_hold(connection->link, connection->held);
+    sb_socket_hold(connection->socket, connection->held);
     uv_timer_start(timer, beat, BEAT_MS, BEAT_MS);
 }
 
@@ -277,7 +278,7 @@ bool sb_connection_send(sb_connection *connection, const sb_message *message) {
 }
 
 bool sb_connection_send_body(sb_connection *connection, sb_bytes body) {
-    return connection->link && sb_link_send(connection->link, body);
+    return connection->socket && sb_socket_send(connection->socket, body);
 }
 
 void sb_connection_join(sb_connection *connection, const char *room) {
@@ -288,15 +289,15 @@ void sb_connection_join(sb_connection *connection, const char *room) {
     if (connection->open) {
         connection->switching = true;
         say_hello(connection);
-    } else if (!connection->link) {
+    } else if (!connection->socket) {
         uv_timer_start(&connection->timer, dial, 0, 0);
     }
 }
 
 void sb_connection_hold(sb_connection *connection, bool held) {
     connection->held = held;
-    if (connection->link) {
-        sb_link_hold(connection->link, held);
+    if (connection->socket) {
+        sb_socket_hold(connection->socket, held);
     }
 }
 

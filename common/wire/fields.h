@@ -12,6 +12,19 @@ enum {
     SB_FIELD_ANY = 1 << 10,   /* A BINARY that holds any value, still packed. */
 };
 
+/* Shorthand for tables: a row, and a schema for `record` made of rows. */
+#define KEY(record, member, kind, ...)                                                             \
+    { SB_FIELD(record, member, kind), NULL, __VA_ARGS__ }
+#define SCHEMA(record, defaults, ...)                                                              \
+    {                                                                                              \
+#record, NULL, sizeof(record), defaults, (const sb_field[]) {                              \
+            __VA_ARGS__, {                                                                         \
+                0                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }
+enum { OPTIONAL = 0, REQUIRED = SB_FIELD_REQUIRED, LIST = SB_FIELD_LIST };
+
 /* Fills `record`, defaults included; what it points to is copied into `arena`. The error names the
  * key, as in `particles[2]: x: must be a finite number`. */
 sb_code sb_fields_read(const sb_schema *schema, const msgpack_object *map, void *record,

@@ -3,21 +3,9 @@
 #include "base/text.h"
 #include "wire/fields.h"
 
-/* A table's rows, and a schema for `record` made of them. proto/README.md explains each key. */
-#define KEY(record, member, kind, ...)                                                             \
-    { SB_FIELD(record, member, kind), NULL, __VA_ARGS__ }
-#define SCHEMA(record, defaults, ...)                                                              \
-    {                                                                                              \
-#record, NULL, sizeof(record), defaults, (const sb_field[]) {                              \
-            __VA_ARGS__, {                                                                         \
-                0                                                                                  \
-            }                                                                                      \
-        }                                                                                          \
-    }
+/* proto/README.md explains each key. */
 #define DEFAULTS(record, ...) (&(const record){__VA_ARGS__})
 #define COUNTING .max = INFINITY
-
-enum { OPTIONAL = 0, REQUIRED = SB_FIELD_REQUIRED, LIST = SB_FIELD_LIST };
 
 static const char *const roles[] = {"view", "play", "admin", NULL};
 static const char *const encodings[] = {"plain", "delta", NULL};
@@ -115,7 +103,7 @@ static const sb_schema applied = SCHEMA(sb_applied, NULL,
     KEY(sb_applied, seq, INTEGER, REQUIRED),
     KEY(sb_applied, tick, INTEGER, REQUIRED, COUNTING));
 
-static const sb_schema room_label = SCHEMA(sb_room_label, NULL,
+const sb_schema sb_room_label_schema = SCHEMA(sb_room_label, NULL,
     KEY(sb_room_label, name, TEXT, REQUIRED),
     KEY(sb_room_label, scene, TEXT, REQUIRED),
     KEY(sb_room_label, rate, NUMBER, REQUIRED),
@@ -129,7 +117,8 @@ static const sb_schema scene_label = SCHEMA(sb_scene_label, NULL,
     KEY(sb_scene_label, description, TEXT, OPTIONAL));
 
 static const sb_schema rooms = SCHEMA(sb_list, NULL,
-    {"rooms", SB_FIELD_RECORD, .flags = REQUIRED | LIST, .limit = 1 << 16, .schema = &room_label});
+    {"rooms", SB_FIELD_RECORD, .flags = REQUIRED | LIST, .limit = 1 << 16,
+     .schema = &sb_room_label_schema});
 static const sb_schema scenes = SCHEMA(sb_list, NULL,
     {"scenes", SB_FIELD_RECORD, .flags = REQUIRED | LIST, .limit = 1024, .schema = &scene_label});
 

@@ -126,6 +126,8 @@ typedef struct {
     const char *node; /* In a cluster, the owner's address. */
 } sb_room_label;
 
+extern const sb_schema sb_room_label_schema;
+
 typedef struct {
     const char *name, *description;
 } sb_scene_label;

@@ -1,0 +1,166 @@
+/* `skyburst dump`: decoded frames, from a server or a recording, as lines of JSON. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/options.h"
+#include "command.h"
+#include "visit.h"
+#include "wire/decoder.h"
+#include "wire/recording.h"
+
+#define PROGRAM "skyburst dump"
+#define FLUSH_BYTES (64 * SB_KIB)
+enum { MOST_DAMAGED_FRAMES = 600 }; /* In a row, while a key frame is awaited. */
+
+typedef struct {
+    int64_t frames; /* Still to print; 0 at the start means no end. */
+    sb_encoding encoding;
+    const char *file;
+
+    sb_decoder *decoder;
+    sb_buffer line;
+    unsigned damaged;
+    int status;
+} dump;
+
+static const sb_usage usage = {
+    PROGRAM, "[ADDR] --frames N | --file FILE",
+    "Prints frames with every particle, one line of JSON each: tick, count, total, and particles "
+    "with x, y, z, size and color.",
+    (const sb_option[]){
+        {"frames", SB_OPTION_INTEGER, offsetof(dump, frames), "N",
+         "How many frames to print. A recording's default is all.", 1, 1e15},
+        {"encoding", SB_OPTION_CHOICE, offsetof(dump, encoding), "plain|delta",
+         "What to ask the server for. Default: delta, which is within 1/4 unit."},
+        {"file", SB_OPTION_TEXT, offsetof(dump, file), "FILE", "Read a recording instead."},
+        {0}},
+    .max_operands = 1};
+
+static void write_particle(sb_buffer *out, const sb_frame *frame, size_t i) {
+    static const char *const keys[] = {"{\"x\":", ",\"y\":", ",\"z\":"};
+    for (size_t axis = 0; axis < 3; axis++) {
+        sb_buffer_text(out, keys[axis]);
+        sb_json_float(out, frame->position[axis] ? frame->position[axis][i] : 0);
+    }
+    sb_buffer_text(out, ",\"size\":");
+    sb_json_float(out, frame->size ? frame->size[i] : SB_DEFAULT_RADIUS);
+    sb_buffer_text(out, ",\"color\":");
+    sb_json_color(out, frame->color[i]);
+    sb_buffer_text(out, "}");
+}
+
+static bool flush(dump *self) {
+    errno = ENOMEM;
+    bool written = !self->line.failed &&
+                   fwrite(self->line.data, 1, self->line.size, stdout) == self->line.size &&
+                   fflush(stdout) == 0;
+    if (!written && errno != EPIPE) {
+        self->status =
+            sb_complain(PROGRAM, SB_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+    }
+    clearerr(stdout);
+    sb_buffer_clear(&self->line);
+    return written;
+}
+
+/* Returns whether more frames are wanted. */
+static bool print_frame(dump *self, const sb_frame *frame) {
+    sb_buffer_printf(&self->line,
+                     "{\"tick\":%" PRIu64 ",\"count\":%zu,\"total\":%zu,\"particles\":[",
+                     frame->tick, frame->count, frame->total);
+    for (size_t i = 0; i < frame->count; i++) {
+        sb_buffer_text(&self->line, i ? "," : "");
+        write_particle(&self->line, frame, i);
+        if (self->line.size > FLUSH_BYTES && !flush(self)) {
+            return false;
+        }
+    }
+    sb_buffer_text(&self->line, "]}\n");
+    return flush(self) && --self->frames != 0;
+}
+
+static void recover(sb_visit *visit, const sb_error *error) {
+    dump *self = visit->user;
+    if (self->encoding == SB_ENCODING_PLAIN || self->damaged == MOST_DAMAGED_FRAMES) {
+        sb_visit_end(visit, sb_complain(PROGRAM, SB_EXIT_FAILED, "%s", error->message));
+    } else if (self->damaged++ == 0) {
+        sb_complain(PROGRAM, 0, "warning: %s; asking for a key frame", error->message);
+        sb_message view = sb_message_new(SB_MSG_VIEW);
+        view.view.key = true;
+        sb_connection_send(visit->connection, &view);
+    }
+}
+
+static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body) {
+    dump *self = visit->user;
+    if (message->type != SB_MSG_FRAME) {
+        return;
+    }
+    sb_error error = {"out of memory"};
+    const sb_frame *frame =
+        sb_decoder_read(self->decoder, body, &error) ? sb_decoder_frame(self->decoder) : NULL;
+    if (!frame) {
+        recover(visit, &error);
+        return;
+    }
+    self->damaged = 0;
+    if (!print_frame(self, frame)) {
+        sb_visit_end(visit, self->status);
+    }
+}
+
+static int dump_room(dump *self, const char *address) {
+    self->decoder = sb_decoder_new();
+    if (!self->decoder) {
+        return sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory");
+    }
+    int status = sb_visit_run(&(sb_visit){PROGRAM, address, .hello.encoding = self->encoding,
+                                          .on_message = on_message, .user = self});
+    sb_decoder_free(self->decoder);
+    return status;
+}
+
+static int dump_file(dump *self) {
+    sb_error error = {"out of memory"};
+    sb_recording *recording = sb_recording_open(self->file, &error);
+    sb_played played = recording ? SB_PLAYED_FRAME : SB_PLAYED_FAILED;
+    while (played == SB_PLAYED_FRAME &&
+           (played = sb_recording_next(recording, &error)) == SB_PLAYED_FRAME) {
+        const sb_frame *frame = sb_recording_frame(recording);
+        if (!frame) {
+            played = SB_PLAYED_FAILED;
+        } else if (!print_frame(self, frame)) {
+            break;
+        }
+    }
+    if (played == SB_PLAYED_FAILED) {
+        self->status = sb_complain(PROGRAM, SB_EXIT_FAILED, "%s", error.message);
+    } else if (sb_recording_tell(recording).cut) {
+        sb_complain(PROGRAM, 0, "warning: %s is cut short; it ends at its last whole frame",
+                    self->file);
+    }
+    sb_recording_close(recording);
+    return self->status;
+}
+
+static int run(int argc, char **argv) {
+    dump self = {.encoding = SB_ENCODING_DELTA};
+    sb_texts operands = {0};
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, &self, &operands, &status)) {
+        return status;
+    }
+    if (self.file && operands.count) {
+        return sb_complain(PROGRAM, SB_EXIT_USAGE, "give an address or --file, not both");
+    }
+    if (!self.file && !self.frames) {
+        return sb_complain(PROGRAM, SB_EXIT_USAGE, "say how many frames with --frames N");
+    }
+    status = self.file ? dump_file(&self) : dump_room(&self, operands.items[0]);
+    sb_buffer_free(&self.line);
+    return status;
+}
+
+const sb_command sb_command_dump = {"dump", "Print a room's or a recording's frames as JSON.", run};

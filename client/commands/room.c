@@ -1,0 +1,266 @@
+/* `skyburst room ACTION`: sends one admin's message and reports the reply. */
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "command.h"
+#include "visit.h"
+#include "wire/decoder.h"
+
+#define PROGRAM "skyburst room"
+
+/* The server's limits, which its flags set, are the ones that count. */
+#define MOST_UPLOAD_BYTES (256 * SB_MIB)
+
+typedef struct {
+    sb_texts settings;
+    const char *picture;
+    bool temporary;
+} flags;
+
+typedef enum { NOTHING, SCENE, OPTIONAL_SCENE, PICTURE, PLAYER } operand;
+
+typedef struct {
+    const char *name, *arguments, *help;
+    sb_message_type type; /* SB_MSG_FRAME only looks at a frame. */
+    operand operand;
+    const char *done; /* What the room now is, or NULL to print nothing. */
+    bool paused;
+} action;
+
+static const action actions[] = {
+    {"create", "ADDR SCENE", "Open a room that shows a built-in scene or a file.", SB_MSG_CREATE,
+     SCENE, "created"},
+    {"change", "ADDR [SCENE]", "Change a room's scene, its settings or both, for everyone.",
+     SB_MSG_CHANGE, OPTIONAL_SCENE, "changed"},
+    {"pause", "ADDR", "Stop a room's clock.", SB_MSG_PAUSE, NOTHING, "paused", true},
+    {"resume", "ADDR", "Start it again.", SB_MSG_PAUSE, NOTHING, "resumed"},
+    {"clear", "ADDR", "Remove every particle.", SB_MSG_CLEAR, NOTHING, "cleared"},
+    {"close", "ADDR", "Close a room and send its viewers away.", SB_MSG_CLOSE, NOTHING, "closed"},
+    {"source", "ADDR", "Print the room's scene as YAML.", SB_MSG_SOURCE},
+    {"picture", "ADDR FILE", "Give a photo room a PNG or JPEG.", SB_MSG_PICTURE, PICTURE,
+     "shows the picture"},
+    {"players", "ADDR", "List the players who last pointed, with their ids.", SB_MSG_FRAME},
+    {"kick", "ADDR PLAYER", "Remove the player with this id.", SB_MSG_KICK, PLAYER,
+     "has lost the player"},
+};
+
+static const sb_option options[] = {
+    {"set", SB_OPTION_TEXTS, offsetof(flags, settings), "KEY=VALUE",
+     "For create and change: rate, seed, max-particles or one of the scene's settings. May be "
+     "repeated."},
+    {"picture", SB_OPTION_TEXT, offsetof(flags, picture), "FILE",
+     "For create: the PNG or JPEG that a photo room shows."},
+    {"temporary", SB_OPTION_FLAG, offsetof(flags, temporary),
+     .help = "For create: close the room a minute after its last viewer leaves."},
+    {0},
+};
+
+typedef struct {
+    const action *action;
+    sb_address address;
+    sb_message message; /* Its arena holds the settings. */
+    sb_buffer source, picture;
+    bool sent;
+} request;
+
+static const action *find_action(const char *name, sb_error *error) {
+    sb_guess guess = {.word = name};
+    for (const action *known = actions; known < actions + SB_COUNT(actions); known++) {
+        if (strcmp(name, known->name) == 0) {
+            return known;
+        }
+        sb_guess_offer(&guess, known->name);
+    }
+    sb_fail(error, "unknown action \"%s\"%s", name,
+            guess.best ? sb_guess_hint(&guess) : "; see --help");
+    return NULL;
+}
+
+static bool check_usage(request *asked, const sb_texts *words, const flags *given,
+                        sb_error *error) {
+    const action *does = asked->action;
+    size_t most = does->operand == NOTHING ? 2 : 3;
+    if (words->count > most || words->count < most - (does->operand == OPTIONAL_SCENE)) {
+        return sb_fail(error, "usage: " PROGRAM " %s %s", does->name, does->arguments);
+    }
+    if (does->type != SB_MSG_CREATE && (given->picture || given->temporary)) {
+        return sb_fail(error, "--picture and --temporary go with create alone");
+    }
+    if (does->type != SB_MSG_CREATE && does->type != SB_MSG_CHANGE && given->settings.count) {
+        return sb_fail(error, "--set goes with create and change alone");
+    }
+    if (does->type == SB_MSG_CHANGE && words->count < most && !given->settings.count) {
+        return sb_fail(error, "change needs a scene or --set");
+    }
+    int64_t *player = &asked->message.admin.player;
+    if (does->operand == PLAYER && (!sb_text_integer(words->items[2], player) || *player < 0)) {
+        return sb_fail(error, "\"%s\" is no player's id; see " PROGRAM " players", words->items[2]);
+    }
+    /* Leaving the room out would act on main, which is too easily a slip. */
+    const char *slash = strchr(words->items[1], '/');
+    return sb_address_parse(&asked->address, words->items[1], error) &&
+           ((slash && slash[1]) || sb_fail(error, "ADDR must name the room, as in /main"));
+}
+
+static bool read_arguments(request *asked, const sb_texts *words, const flags *given,
+                           sb_error *error) {
+    asked->action = find_action(words->items[0], error);
+    if (!asked->action) {
+        return false;
+    }
+    asked->message = sb_message_new(asked->action->type);
+    asked->message.admin.room = asked->address.room;
+    asked->message.admin.paused = asked->action->paused;
+    asked->message.admin.temporary = given->temporary;
+    return check_usage(asked, words, given, error) &&
+           sb_visit_settings(&asked->message, &given->settings, error);
+}
+
+static bool upload(const char *path, sb_buffer *contents, sb_bytes *into, sb_error *error) {
+    if (!sb_file_read(path, MOST_UPLOAD_BYTES, contents, error)) {
+        return false;
+    }
+    *into = sb_buffer_bytes(contents);
+    return contents->size > 0 || sb_fail(error, "%s is empty", path);
+}
+
+/* A word with a dot or a slash is a file. Any other is left to the server, which may know scenes
+ * that this program does not. */
+static bool read_files(request *asked, const char *word, const char *picture, sb_error *error) {
+    sb_admin *admin = &asked->message.admin;
+    bool is_scene = asked->action->operand == SCENE || asked->action->operand == OPTIONAL_SCENE;
+    picture = asked->action->operand == PICTURE ? word : picture;
+    if (picture && !upload(picture, &asked->picture, &admin->picture, error)) {
+        return false;
+    }
+    if (is_scene && word && strpbrk(word, "./")) {
+        admin->file = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
+        return upload(word, &asked->source, &admin->source, error);
+    }
+    admin->scene = is_scene ? word : NULL;
+    return true;
+}
+
+static void print_yaml(const char *yaml) {
+    for (sb_bytes rest = sb_text_bytes(yaml); rest.size;) {
+        sb_bytes before = rest;
+        int32_t character = sb_text_next(&rest);
+        char shown[8] = {(char)character};
+        if (character != '\n' && character != '\t') {
+            sb_text_printable(shown, sizeof shown,
+                              (sb_bytes){before.data, before.size - rest.size});
+        }
+        fputs(character == '\r' ? "" : shown, stdout);
+    }
+}
+
+static int report(const request *asked, const sb_reply *reply) {
+    for (size_t i = 0; i < reply->warnings.count; i++) {
+        sb_complain(PROGRAM, 0, "warning: %s", ((const char *const *)reply->warnings.items)[i]);
+    }
+    if (!reply->ok) {
+        return sb_complain(PROGRAM, SB_EXIT_FAILED, "%s",
+                           reply->message ? reply->message : "the server refused");
+    }
+    if (asked->action->done) {
+        printf("%s %s\n", asked->address.room, asked->action->done);
+    } else if (reply->yaml) {
+        print_yaml(reply->yaml);
+    }
+    return SB_EXIT_DONE;
+}
+
+static int list_players(sb_bytes body) {
+    sb_frame frame;
+    sb_error error;
+    if (!sb_frame_peek(body, &frame, &error)) {
+        return sb_complain(PROGRAM, SB_EXIT_FAILED, "%s", error.message);
+    }
+    for (size_t i = 0; i < frame.audience.player_count; i++) {
+        printf("%" PRIu64 "\t%s\n", frame.audience.players[i].id, frame.audience.players[i].name);
+    }
+    return SB_EXIT_DONE;
+}
+
+static void send_request(sb_visit *visit, const sb_welcome *welcome) {
+    request *asked = visit->user;
+    asked->sent = true;
+    if (welcome->role != SB_ROLE_ADMIN) {
+        sb_visit_end(visit, sb_complain(PROGRAM, SB_EXIT_FAILED,
+                                        "%s is forbidden without the admin token in SKYBURST_TOKEN",
+                                        asked->action->name));
+    } else if (!sb_connection_send(visit->connection, &asked->message)) {
+        sb_visit_end(visit, sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory"));
+    }
+}
+
+static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body) {
+    request *asked = visit->user;
+    if (asked->action->type == SB_MSG_FRAME) {
+        if (message->type == SB_MSG_FRAME) {
+            sb_visit_end(visit, list_players(body));
+        }
+    } else if (message->type == SB_MSG_WELCOME && !asked->sent) {
+        send_request(visit, &message->welcome);
+    } else if (message->type == SB_MSG_REPLY) {
+        sb_visit_end(visit, report(asked, &message->reply));
+    }
+}
+
+/* A hello to the room itself finds its node in a cluster; a new room has none yet. */
+static int converse(request *asked, const char *address) {
+    char host[SB_ADDRESS_TEXT];
+    bool is_new = asked->action->type == SB_MSG_CREATE;
+    return sb_visit_run(&(sb_visit){PROGRAM,
+                                    is_new ? sb_address_text(&asked->address, host) : address,
+                                    .hello = {.name = "admin",
+                                              .paused = asked->action->type != SB_MSG_FRAME,
+                                              .max_particles = 1},
+                                    .on_message = on_message, .user = asked});
+}
+
+static bool parse(int argc, char **argv, flags *given, sb_texts *words, int *status) {
+    sb_buffer list = {0};
+    sb_buffer_text(&list, "Actions:\n");
+    for (const action *known = actions; known < actions + SB_COUNT(actions); known++) {
+        sb_buffer_printf(&list, "  %-7s %-12s  %s\n", known->name, known->arguments, known->help);
+    }
+    sb_usage usage = {PROGRAM,
+                      "ACTION ADDR [ARGUMENT]",
+                      "Runs a server's rooms, with the admin token in SKYBURST_TOKEN. ADDR is "
+                      "[HOST[:PORT]]/ROOM. A SCENE with a dot or a slash in it is a file.",
+                      options,
+                      1,
+                      3,
+                      sb_buffer_string(&list)};
+    bool go_on = sb_options_parse(&usage, argc, argv, given, words, status);
+    sb_buffer_free(&list);
+    return go_on;
+}
+
+static int run(int argc, char **argv) {
+    flags given = {0};
+    sb_texts words = {0};
+    int status;
+    if (!parse(argc, argv, &given, &words, &status)) {
+        return status;
+    }
+    request asked = {0};
+    sb_error error;
+    if (!read_arguments(&asked, &words, &given, &error)) {
+        status = sb_complain(PROGRAM, SB_EXIT_USAGE, "%s", error.message);
+    } else if (!read_files(&asked, words.items[2], given.picture, &error)) {
+        status = sb_complain(PROGRAM, SB_EXIT_FAILED, "%s", error.message);
+    } else {
+        status = converse(&asked, words.items[1]);
+    }
+    sb_message_free(&asked.message);
+    sb_buffer_free(&asked.source);
+    sb_buffer_free(&asked.picture);
+    return status;
+}
+
+const sb_command sb_command_room = {"room", "Create, change, pause, clear or close a room.", run};
