@@ -57,14 +57,15 @@ static inline void sb_canvas_mark(const sb_canvas *canvas, size_t pixel, sb_ink 
     canvas->light[pixel] *= 1 - amount;
 }
 
-/* Something smaller than a pixel, with that area, shared among the four nearest. */
+/* Something small, with that area, as a square half a pixel wide: crisp, yet smooth in motion. */
 static inline void sb_canvas_dot(const sb_canvas *canvas, sb_point at, sb_ink ink, float area) {
     float x = at.x + 0.5f, y = at.y + 0.5f;
     if (!(x >= 0 && y >= 0 && x < canvas->width + 1 && y < canvas->height + 1)) {
         return;
     }
     int column = (int)x, row = (int)y;
-    float east = x - column, south = (y - row) * area, north = area - south;
+    float east = sb_limit(2 * (x - column) - 0.5f, 0, 1);
+    float south = sb_limit(2 * (y - row) - 0.5f, 0, 1) * area, north = area - south;
     size_t width = canvas->width, pixel = row * width + column;
     if (row > 0 && column > 0) {
         sb_canvas_mark(canvas, pixel - width - 1, ink, north * (1 - east));

@@ -12,7 +12,8 @@
 enum { ENCODING_STEPS = 2048, OVERDRAW = 256, LEAST_BUDGET = 1 << 24, LEAD_IN_MAX = 120 };
 
 #define LONGEST_SHUTTER 3.0 /* Ticks. */
-#define DIMMEST 1e-5f       /* Fainter light is dropped before it decays into slow subnormals. */
+#define AFTERGLOW 0.3f /* The share of light that lingers, so that a head outshines its trail. */
+#define DIMMEST 1e-5f  /* Fainter light is dropped before it decays into slow subnormals. */
 
 struct sb_renderer {
     sb_canvas canvas;
@@ -123,7 +124,9 @@ static void keep_afterimage(sb_renderer *renderer, double trails, double elapsed
         sb_rgb *light = renderer->canvas.light, *afterimage = renderer->afterimage;
         for (size_t i = 0, count = pixels_of(&renderer->canvas); i < count; i++) {
             sb_rgb old = afterimage[i] * fade;
-            afterimage[i] = light[i] = choose(old > light[i] + DIMMEST, old, light[i]);
+            sb_rgb left = light[i] * AFTERGLOW;
+            afterimage[i] = choose(old > left + DIMMEST, old, left);
+            light[i] = choose(old > light[i], old, light[i]);
         }
     }
     renderer->remembers = trails > 0;

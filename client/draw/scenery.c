@@ -70,7 +70,7 @@ static void segment(sb_canvas *canvas, const sb_lens *lens, sb_vec a, sb_vec b, 
     }
     /* A line under a pixel wide is a pixel wide and fainter. */
     float pixels = (float)(width * lens->focal * 2 / (from.z + to.z));
-    ink.strength *= sqrtf(sb_limit(pixels, 0, 1));
+    ink.strength *= powf(sb_limit(pixels, 0, 1), 0.75f);
     sb_canvas_stroke(canvas, point_of(from), point_of(to), fmaxf(pixels, 1) / 2, ink);
 }
 
@@ -235,7 +235,8 @@ static void paint_stars(const brush *with) {
         if (size > 1) {
             sb_canvas_comet(with->canvas, point_of(pixel), point_of(pixel), 1.4f * size, ink);
         } else {
-            sb_canvas_dot(with->canvas, point_of(pixel), ink, 1.5f * size * sqrtf(size));
+            sb_point centre = {floorf((float)pixel.x) + 0.5f, floorf((float)pixel.y) + 0.5f};
+            sb_canvas_dot(with->canvas, centre, ink, size * sqrtf(size));
         }
     }
 }

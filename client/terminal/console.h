@@ -1,0 +1,34 @@
+/* The terminal on a libuv loop: it reads events, asks for a screenful at a steady pace, skips
+ * while the terminal lags, and handles signals, resizing and suspension. The loop's thread calls.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "terminal/keys.h"
+#include "terminal/screen.h"
+#include "terminal/tty.h"
+
+typedef struct sb_console sb_console;
+
+typedef struct {
+    sb_colors colors;
+    double rate_hz;
+    void *user;
+    void (*on_event)(void *user, const sb_event *event);
+
+    /* `cells` holds what the last call left, or blanks at a new size. */
+    void (*on_draw)(void *user, sb_cells *cells, uint64_t now_ns);
+
+    /* Ctrl-C, a signal to stop, or a terminal that is gone. The handler closes the console. */
+    void (*on_quit)(void *user);
+} sb_console_options;
+
+sb_console *sb_console_open(uv_loop_t *loop, const sb_console_options *options, sb_error *error);
+
+/* Restores the terminal at once. No callback follows, and the memory goes when the loop next runs.
+ * Callbacks may call it. Accepts NULL. */
+void sb_console_close(sb_console *console);
+
+sb_tty_size sb_console_size(const sb_console *console);
+sb_colors sb_console_colors(const sb_console *console); /* Never SB_COLORS_AUTO. */

@@ -1,0 +1,179 @@
+#include "terminal/mosaic.h"
+
+#include <math.h>
+
+enum { DOTS_MAX = 8, FLAT_CONTRAST = 10 };
+
+#define UNNOTICED_STRETCH 0.06 /* Less than this is better than the blur of resampling. */
+
+/* A glyph's dots are bits, in reading order from the lowest. */
+static uint32_t half_glyph(unsigned dots) {
+    return U" ▀▄█"[dots];
+}
+
+static uint32_t quadrant_glyph(unsigned dots) {
+    return U" ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"[dots];
+}
+
+/* Unicode's run of sextants leaves out the four that it had already. */
+static uint32_t sextant_glyph(unsigned dots) {
+    return dots % 21 ? 0x1fb00 + dots - 1 - dots / 21 : U" ▌▐█"[dots / 21];
+}
+
+static uint32_t braille_glyph(unsigned dots) {
+    static const uint8_t bits[DOTS_MAX] = {0, 3, 1, 4, 2, 5, 6, 7};
+    uint32_t glyph = 0x2800;
+    for (int dot = 0; dot < DOTS_MAX; dot++) {
+        glyph |= (dots >> dot & 1) << bits[dot];
+    }
+    return dots ? glyph : ' ';
+}
+
+static const struct {
+    const char *name;
+    int across, down;
+    uint32_t (*glyph)(unsigned dots);
+} sets[SB_GLYPHS_COUNT] = {
+    [SB_GLYPHS_HALVES] = {"halves", 1, 2, half_glyph},
+    [SB_GLYPHS_QUADRANTS] = {"quadrants", 2, 2, quadrant_glyph},
+    [SB_GLYPHS_SEXTANTS] = {"sextants", 2, 3, sextant_glyph},
+    [SB_GLYPHS_BRAILLE] = {"braille", 2, 4, braille_glyph},
+    [SB_GLYPHS_ASCII] = {"ascii", 1, 1},
+};
+
+/* The pixels under one cell. */
+typedef struct {
+    int count;
+    sb_color colors[DOTS_MAX];
+    int levels[DOTS_MAX];     /* Brightness, 0 to 255. */
+    int thresholds[DOTS_MAX]; /* Of an ordered dither. */
+} patch;
+
+const char *sb_glyphs_name(sb_glyphs glyphs) {
+    return sets[glyphs].name;
+}
+
+void sb_mosaic_size(const sb_mosaic *mosaic, int *width, int *height) {
+    int across = sets[mosaic->glyphs].across, down = sets[mosaic->glyphs].down;
+    double tall = across * mosaic->cell_aspect;
+    *width = mosaic->columns * across;
+    *height = (int)round(mosaic->rows * (fabs(tall / down - 1) < UNNOTICED_STRETCH ? down : tall));
+}
+
+/* Colours are averaged as squares, which is close to averaging their light. */
+typedef struct {
+    float r, g, b, weight;
+} blend;
+
+static void blend_add(blend *sum, sb_color color, float weight) {
+    *sum = (blend){sum->r + weight * color.r * color.r, sum->g + weight * color.g * color.g,
+                   sum->b + weight * color.b * color.b, sum->weight + weight};
+}
+
+static sb_color blend_mean(blend sum) {
+    float each = sum.weight > 0 ? 1 / sum.weight : 0;
+    return (sb_color){(uint8_t)(sqrtf(sum.r * each) + 0.5f), (uint8_t)(sqrtf(sum.g * each) + 0.5f),
+                      (uint8_t)(sqrtf(sum.b * each) + 0.5f), 255};
+}
+
+/* One dot of a picture that is `rows` dots high, whatever its height in pixels. */
+static sb_color sample(const sb_image *image, int x, int y, int rows) {
+    if (rows == image->height) {
+        return image->pixels[(size_t)y * image->width + x];
+    }
+    float top = (float)y * image->height / rows, bottom = (y + 1.0f) * image->height / rows;
+    blend sum = {0};
+    for (int row = (int)top; row < bottom && row < image->height; row++) {
+        blend_add(&sum, image->pixels[(size_t)row * image->width + x],
+                  SB_MIN(bottom, row + 1) - SB_MAX(top, row));
+    }
+    return blend_mean(sum);
+}
+
+/* Between luma and the strongest channel, so that a blue spark counts as bright. */
+static int level_of(sb_color color) {
+    int strongest = SB_MAX(color.r, SB_MAX(color.g, color.b));
+    return (2 * color.r + 5 * color.g + color.b + 8 * strongest) / 16;
+}
+
+static void gather(const sb_mosaic *mosaic, const sb_image *image, int column, int row,
+                   patch *out) {
+    static const uint8_t bayer[4][4] = {
+        {0, 8, 2, 10}, {12, 4, 14, 6}, {3, 11, 1, 9}, {15, 7, 13, 5}};
+    int across = sets[mosaic->glyphs].across, down = sets[mosaic->glyphs].down;
+    out->count = 0;
+    for (int y = row * down; y < (row + 1) * down; y++) {
+        for (int x = column * across; x < (column + 1) * across; x++, out->count++) {
+            out->colors[out->count] = sample(image, x, y, mosaic->rows * down);
+            out->levels[out->count] = level_of(out->colors[out->count]);
+            out->thresholds[out->count] = 64 + 8 * bayer[y % 4][x % 4];
+        }
+    }
+}
+
+static unsigned dithered_dots(const patch *under) {
+    unsigned dots = 0;
+    for (int i = 0; i < under->count; i++) {
+        dots |= (unsigned)(under->levels[i] > under->thresholds[i]) << i;
+    }
+    return dots;
+}
+
+/* The dots in the brighter half of the patch's range. Where that range is small, a split between
+ * its top and bottom keeps gradients smooth. */
+static unsigned brighter_dots(const patch *under, unsigned when_flat) {
+    int low = 255, high = 0;
+    for (int i = 0; i < under->count; i++) {
+        low = SB_MIN(low, under->levels[i]);
+        high = SB_MAX(high, under->levels[i]);
+    }
+    unsigned dots = 0;
+    for (int i = 0; i < under->count; i++) {
+        dots |= (unsigned)(2 * under->levels[i] > low + high) << i;
+    }
+    return high - low < FLAT_CONTRAST ? when_flat : dots;
+}
+
+static sb_color brighten(sb_color color, int to) {
+    int from = SB_MAX(SB_MAX(color.r, 1), SB_MAX(color.g, color.b));
+    to = SB_CLAMP(to, from, 255);
+    return (sb_color){color.r * to / from, color.g * to / from, color.b * to / from, 255};
+}
+
+static sb_cell letter_cell(const patch *under) {
+    static const char ramp[] = "  .:-=+*#%@";
+    int level = under->levels[0];
+    return (sb_cell){ramp[level * (sizeof ramp - 1) / 256],
+                     {brighten(under->colors[0], 128 + level)}};
+}
+
+static sb_cell dotted_cell(const sb_mosaic *mosaic, const patch *under) {
+    sb_glyphs glyphs = mosaic->glyphs;
+    if (mosaic->colorless) {
+        return (sb_cell){sets[glyphs].glyph(dithered_dots(under))};
+    }
+    unsigned top = glyphs == SB_GLYPHS_BRAILLE ? 0 : (1U << sets[glyphs].across) - 1;
+    unsigned dots = glyphs == SB_GLYPHS_HALVES ? top : brighter_dots(under, top);
+    blend sums[2] = {0};
+    for (int i = 0; i < under->count; i++) {
+        blend_add(&sums[dots >> i & 1], under->colors[i], 1);
+    }
+    sb_pen pen = {blend_mean(sums[1]), blend_mean(sums[0])};
+    if (glyphs == SB_GLYPHS_BRAILLE) {
+        pen.ink = brighten(pen.ink, 3 * level_of(pen.ink) / 2); /* Its dots cover so little. */
+    }
+    bool plain = memcmp(&pen.ink, &pen.paper, sizeof pen.ink) == 0;
+    return (sb_cell){sets[glyphs].glyph(plain ? 0 : dots), pen};
+}
+
+void sb_mosaic_set(const sb_mosaic *mosaic, const sb_image *image, sb_cells *cells) {
+    for (int row = 0; row < mosaic->rows; row++) {
+        for (int column = 0; column < mosaic->columns; column++) {
+            patch under = {0};
+            gather(mosaic, image, column, row, &under);
+            *sb_cells_at(cells, mosaic->column + column, row) = mosaic->glyphs == SB_GLYPHS_ASCII
+                                                                    ? letter_cell(&under)
+                                                                    : dotted_cell(mosaic, &under);
+        }
+    }
+}

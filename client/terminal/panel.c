@@ -1,0 +1,134 @@
+#include "terminal/panel.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { GAP = 2, RANK_MAX = SB_RANK_HIDDEN - 1, BAR_LEAST = 6, TERM_MAX = 24 };
+
+#define SLATE                                                                                      \
+    { 22, 22, 34, 255 }
+#define GOLD                                                                                       \
+    { 255, 200, 90, 255 }
+
+static const sb_pen plain = {{226, 228, 240, 255}, SLATE};
+static const sb_pen dim = {{132, 136, 162, 255}, SLATE};
+static const sb_pen faint = {{70, 72, 98, 255}, SLATE};
+static const sb_pen accent = {GOLD, SLATE};
+static const sb_pen banner = {SLATE, GOLD, .marked = true};
+
+static int field_width(const sb_status_field *field) {
+    return GAP + sb_cells_width(field->value) + (field->unit ? 1 + sb_cells_width(field->unit) : 0);
+}
+
+static int highest_rank_that_fits(const sb_status_field *fields, size_t count, int room) {
+    for (int rank = 0; rank <= RANK_MAX; rank++) {
+        for (size_t i = 0; i < count; i++) {
+            room -= fields[i].rank == rank ? field_width(&fields[i]) : 0;
+        }
+        if (room < 0) {
+            return SB_MAX(rank - 1, 0);
+        }
+    }
+    return RANK_MAX;
+}
+
+static void put_bar(sb_cells *cells, int column, int end, double progress) {
+    if (end - column >= BAR_LEAST) {
+        int row = cells->rows - 1, done = (int)round((end - column) * SB_CLAMP(progress, 0, 1));
+        sb_cells_fill(cells, column, row, done, U'━', accent);
+        sb_cells_fill(cells, column + done, row, end - column - done, U'─', faint);
+    }
+}
+
+void sb_panel_status(sb_cells *cells, const sb_status_field *fields, size_t count,
+                     double progress) {
+    if (cells->rows < 2) {
+        return;
+    }
+    int row = cells->rows - 1, end = cells->columns;
+    sb_cells_fill(cells, 0, row, end, ' ', plain);
+    if (end >= 30) {
+        end -= (int)sizeof " ? help";
+        sb_cells_write(cells, end + 1, row, cells->columns, "?", accent);
+        sb_cells_write(cells, end + 3, row, cells->columns, "help", dim);
+    }
+    int rank = highest_rank_that_fits(fields, count, end);
+    sb_cells_fill(cells, 0, row, SB_MIN(field_width(fields), end), ' ', banner);
+    int column = sb_cells_write(cells, 1, row, end, fields->value, banner) + 1;
+    for (size_t i = 1; i < count; i++) {
+        if (fields[i].rank <= rank) {
+            column = sb_cells_write(cells, column + GAP, row, end, fields[i].value, plain);
+            column = fields[i].unit
+                         ? sb_cells_write(cells, column + 1, row, end, fields[i].unit, dim)
+                         : column;
+        }
+    }
+    if (!isnan(progress)) {
+        put_bar(cells, column + GAP, end - 1, progress);
+    }
+}
+
+void sb_panel_count(sb_status_field *field, uint64_t count) {
+    char digits[24], *out = field->value;
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    for (int i = 0; i <= length; i++) {
+        if (i > 0 && i < length && (length - i) % 3 == 0) {
+            *out++ = ',';
+        }
+        *out++ = digits[i];
+    }
+}
+
+void sb_panel_notice(sb_cells *cells, const char *text) {
+    int width = SB_MIN(sb_cells_width(text) + 2, cells->columns);
+    int column = (cells->columns - width) / 2;
+    sb_cells_fill(cells, column, 0, width, ' ', banner);
+    sb_cells_write(cells, column + 1, 0, cells->columns, text, banner);
+}
+
+void sb_panel_label(sb_cells *cells, int column, int row, const char *text, sb_color color) {
+    if (column < 0 || column >= cells->columns || row < 0 || row >= cells->rows) {
+        return;
+    }
+    int width = SB_MIN(sb_cells_width(text), TERM_MAX);
+    sb_color under = sb_cells_at(cells, column, row)->pen.paper;
+    sb_pen pen = {color, {under.r / 3, under.g / 3, under.b / 3, 255}};
+    column = column + 3 + width <= cells->columns ? column + 3 : SB_MAX(column - 2 - width, 0);
+    sb_cells_write(cells, column, SB_MAX(row - 1, 0), column + width, text, pen);
+}
+
+static void put_edge(sb_cells *cells, int column, int row, int width, const uint32_t *glyphs) {
+    sb_cells_fill(cells, column, row, 1, glyphs[0], faint);
+    sb_cells_fill(cells, column + 1, row, width - 2, glyphs[1], faint);
+    sb_cells_fill(cells, column + width - 1, row, 1, glyphs[2], faint);
+}
+
+void sb_panel_list(sb_cells *cells, const char *title, const sb_panel_row *rows, int count,
+                   int chosen) {
+    int terms = 0, meanings = sb_cells_width(title);
+    for (int i = 0; i < count; i++) {
+        terms = SB_MAX(terms, sb_cells_width(rows[i].term));
+        meanings = SB_MAX(meanings, sb_cells_width(rows[i].meaning));
+    }
+    terms = SB_MIN(terms, TERM_MAX);
+    int width = SB_MIN(terms + GAP + meanings + 4, cells->columns);
+    int shown = SB_MIN(count, SB_MAX(cells->rows - 3, 1));
+    int first = SB_CLAMP(chosen - shown / 2, 0, count - shown);
+    int left = (cells->columns - width) / 2, end = left + width - 2;
+    int top = SB_MAX(cells->rows - 3 - shown, 0) / 2;
+
+    put_edge(cells, left, top, width, U"╭─╮");
+    sb_cells_fill(cells, left + 1, top, SB_MIN(sb_cells_width(title) + 2, width - 2), ' ', plain);
+    sb_cells_write(cells, left + 2, top, end, title, plain);
+    for (int i = first; i < first + shown; i++) {
+        int row = top + 1 + i - first;
+        put_edge(cells, left, row, width, U"│ │");
+        sb_cells_fill(cells, left + 1, row, width - 2, ' ', i == chosen ? banner : plain);
+        sb_cells_write(cells, left + 2, row, SB_MIN(left + 2 + terms, end), rows[i].term,
+                       i == chosen ? banner : accent);
+        sb_cells_write(cells, left + 2 + terms + GAP, row, end, rows[i].meaning,
+                       i == chosen ? banner : plain);
+    }
+    put_edge(cells, left, top + 1 + shown, width, U"╰─╯");
+}

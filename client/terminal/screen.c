@@ -1,0 +1,178 @@
+#include "terminal/screen.h"
+
+#include <stdlib.h>
+
+/* A fading glow changes most cells a little in every frame; this much of it is not worth sending.
+ */
+enum { UNNOTICED = 2 };
+enum { CELL_BYTES_MAX = 64, CUBE_FIRST = 16, GREY_FIRST = 232, GREYS = 24 };
+
+/* Where the terminal's cursor is and what it writes with; -1 is unknown. */
+typedef struct {
+    sb_colors colors;
+    int column, row;
+    int32_t ink, paper, marked;
+} cursor;
+
+sb_colors sb_colors_detect(const char *no_color, const char *colorterm, const char *term) {
+    static const char *const able[] = {"direct", "kitty",   "alacritty",
+                                       "foot",   "wezterm", "ghostty"};
+    if (no_color && *no_color) {
+        return SB_COLORS_NONE;
+    }
+    bool full =
+        colorterm && (strcmp(colorterm, "truecolor") == 0 || strcmp(colorterm, "24bit") == 0);
+    for (size_t i = 0; term && i < SB_COUNT(able); i++) {
+        full |= strstr(term, able[i]) != NULL;
+    }
+    return full ? SB_COLORS_TRUE : SB_COLORS_256;
+}
+
+/* The 256 colours end in a 6 x 6 x 6 cube of 0, 95, 135, ..., then greys of 8, 18, 28, ... */
+static int cube_step(int value) {
+    return value < 48 ? 0 : SB_MAX((value - 35) / 40, 1);
+}
+
+static int cube_value(int step) {
+    return step ? 55 + 40 * step : 0;
+}
+
+static int distance(sb_color color, int r, int g, int b) {
+    return (color.r - r) * (color.r - r) + (color.g - g) * (color.g - g) +
+           (color.b - b) * (color.b - b);
+}
+
+static int nearest_of_256(sb_color color) {
+    int r = cube_step(color.r), g = cube_step(color.g), b = cube_step(color.b);
+    int step = SB_CLAMP(((color.r + color.g + color.b) / 3 - 3) / 10, 0, GREYS - 1);
+    int grey = 8 + 10 * step;
+    return distance(color, grey, grey, grey) <
+                   distance(color, cube_value(r), cube_value(g), cube_value(b))
+               ? GREY_FIRST + step
+               : CUBE_FIRST + 36 * r + 6 * g + b;
+}
+
+static int32_t code_of(sb_colors colors, sb_color color) {
+    return colors == SB_COLORS_256 ? nearest_of_256(color) : color.r << 16 | color.g << 8 | color.b;
+}
+
+static bool alike(sb_colors colors, sb_color a, sb_color b) {
+    return (abs(a.r - b.r) <= UNNOTICED && abs(a.g - b.g) <= UNNOTICED &&
+            abs(a.b - b.b) <= UNNOTICED) ||
+           (colors == SB_COLORS_256 && nearest_of_256(a) == nearest_of_256(b));
+}
+
+static bool looks_the_same(sb_colors colors, const sb_cell *a, const sb_cell *b) {
+    if (a->glyph != b->glyph) {
+        return false;
+    }
+    return colors == SB_COLORS_NONE
+               ? a->pen.marked == b->pen.marked
+               : alike(colors, a->pen.paper, b->pen.paper) &&
+                     (a->glyph == ' ' || alike(colors, a->pen.ink, b->pen.ink));
+}
+
+/* A number and the byte after it. printf would take most of a frame's time. */
+static char *put_number(char *out, int number, char then) {
+    for (int unit = 1000; unit > 1; unit /= 10) {
+        if (number >= unit) {
+            *out++ = (char)('0' + number / unit % 10);
+        }
+    }
+    *out++ = (char)('0' + number % 10);
+    *out++ = then;
+    return out;
+}
+
+static char *put_color(char *out, sb_colors colors, int layer, int32_t code) {
+    out = put_number(put_number(out, layer, ';'), colors == SB_COLORS_256 ? 5 : 2, ';');
+    if (colors != SB_COLORS_256) {
+        out = put_number(put_number(out, code >> 16, ';'), code >> 8 & 255, ';');
+    }
+    return put_number(out, code & 255, ';');
+}
+
+static char *put_pen(char *out, cursor *at, const sb_cell *cell) {
+    char *start = stpcpy(out, "\033["), *end = start;
+    if (at->colors == SB_COLORS_NONE) {
+        end = at->marked == cell->pen.marked ? end : put_number(end, cell->pen.marked ? 7 : 0, ';');
+        at->marked = cell->pen.marked;
+    } else {
+        int32_t ink = cell->glyph == ' ' ? at->ink : code_of(at->colors, cell->pen.ink);
+        int32_t paper = code_of(at->colors, cell->pen.paper);
+        end = ink == at->ink ? end : put_color(end, at->colors, 38, ink);
+        end = paper == at->paper ? end : put_color(end, at->colors, 48, paper);
+        at->ink = ink;
+        at->paper = paper;
+    }
+    if (end == start) {
+        return out;
+    }
+    end[-1] = 'm';
+    return end;
+}
+
+static char *put_move(char *out, const cursor *at, int column, int row) {
+    if (at->row != row) {
+        return put_number(put_number(stpcpy(out, "\033["), row + 1, ';'), column + 1, 'H');
+    }
+    return at->column == column ? out : put_number(stpcpy(out, "\033["), column - at->column, 'C');
+}
+
+static char *put_glyph(char *out, uint32_t glyph) {
+    int more = (glyph >= 0x80) + (glyph >= 0x800) + (glyph >= 0x10000);
+    *out++ = (char)((more ? 0xff80 >> more : 0) | glyph >> 6 * more);
+    while (more--) {
+        *out++ = (char)(0x80 | (glyph >> 6 * more & 0x3f));
+    }
+    return out;
+}
+
+static void update_row(sb_screen *screen, const sb_cells *wanted, int row, cursor *at,
+                       sb_buffer *out) {
+    for (int column = 0; column < wanted->columns; column++) {
+        const sb_cell *cell = sb_cells_at(wanted, column, row);
+        sb_cell *shown = sb_cells_at(&screen->shown, column, row);
+        if (screen->known && looks_the_same(screen->colors, cell, shown)) {
+            continue;
+        }
+        *shown = *cell;
+        if (cell->glyph == SB_GLYPH_TAIL) {
+            continue;
+        }
+        char bytes[CELL_BYTES_MAX];
+        char *end = put_glyph(put_pen(put_move(bytes, at, column, row), at, cell), cell->glyph);
+        sb_buffer_append(out, bytes, end - bytes);
+        /* Terminals disagree about which characters are wide, so say where to go on. */
+        bool wide = column + 1 < wanted->columns && cell[1].glyph == SB_GLYPH_TAIL;
+        at->row = wide ? -1 : row;
+        at->column = column + 1;
+    }
+}
+
+void sb_screen_update(sb_screen *screen, const sb_cells *wanted, sb_buffer *out) {
+    if (screen->shown.columns != wanted->columns || screen->shown.rows != wanted->rows) {
+        screen->known = false;
+        if (!sb_cells_resize(&screen->shown, wanted->columns, wanted->rows)) {
+            out->failed = true;
+            return;
+        }
+    }
+    size_t before = out->size;
+    sb_buffer_text(out, screen->known ? "\033[?2026h" : "\033[?2026h\033[0m");
+    size_t opened = out->size;
+    cursor at = {screen->colors, -1, -1, -1, -1, -1};
+    for (int row = 0; row < wanted->rows; row++) {
+        update_row(screen, wanted, row, &at, out);
+    }
+    if (out->size == opened) {
+        out->size = before;
+    } else {
+        sb_buffer_text(out, "\033[?2026l");
+    }
+    screen->known = !out->failed;
+}
+
+void sb_screen_free(sb_screen *screen) {
+    sb_cells_free(&screen->shown);
+}

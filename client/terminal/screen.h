@@ -1,0 +1,22 @@
+/* The bytes that take a terminal from what it shows to what it should. Pure. */
+#pragma once
+
+#include "base/buffer.h"
+#include "terminal/cells.h"
+
+typedef enum { SB_COLORS_AUTO, SB_COLORS_TRUE, SB_COLORS_256, SB_COLORS_NONE } sb_colors;
+
+/* What NO_COLOR, COLORTERM and TERM promise; each may be NULL. */
+sb_colors sb_colors_detect(const char *no_color, const char *colorterm, const char *term);
+
+/* Starts zeroed, with `colors` set. */
+typedef struct {
+    sb_colors colors;
+    sb_cells shown;
+    bool known; /* Clear it when something else has touched the terminal. */
+} sb_screen;
+
+/* Appends the cells that changed visibly as one synchronised update, or nothing when none did.
+ * When memory runs out, `out` fails. */
+void sb_screen_update(sb_screen *screen, const sb_cells *wanted, sb_buffer *out);
+void sb_screen_free(sb_screen *screen);

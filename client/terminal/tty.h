@@ -1,0 +1,27 @@
+/* The process's terminal: raw mode, the alternate screen and the mouse, and the one routine that
+ * undoes them. There is one terminal, and a crash must find it, so this module keeps it in a
+ * static. The main thread calls. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int columns, rows;
+    double cell_aspect; /* A cell's height over its width; 2 when the terminal does not say. */
+} sb_tty_size;
+
+/* Whether standard output is a terminal that can show pictures. */
+bool sb_tty_check(sb_error *error);
+
+/* Gives a non-blocking descriptor for reading and writing, or -1. It is the module's own, so the
+ * shell's stays blocking. From now on a crash or exit() restores the terminal. */
+int sb_tty_open(sb_error *error);
+void sb_tty_close(void); /* Restores it first. */
+
+/* Takes the terminal over; again after a suspension. */
+void sb_tty_enter(void);
+
+/* Safe in a signal handler and safe to repeat. It gives up on a stalled terminal's screen. */
+void sb_tty_restore(void);
+
+sb_tty_size sb_tty_measure(void);

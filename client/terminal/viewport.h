@@ -1,0 +1,66 @@
+/* What `watch` and `play` share: a scene on the terminal, with the keys for the camera, the glyphs,
+ * the ray tracer, screenshots, help and quitting. The loop's thread calls. */
+#pragma once
+
+#include "terminal/console.h"
+#include "terminal/easel.h"
+#include "terminal/mosaic.h"
+#include "terminal/panel.h"
+
+typedef struct {
+    sb_glyphs glyphs;
+    sb_colors colors;
+    double fps;
+    sb_camera_choice camera;
+    bool raytrace;
+    sb_trace_quality quality;
+} sb_viewport_choice;
+
+#define SB_VIEWPORT_DEFAULTS                                                                       \
+    { .fps = 60, .camera = SB_CAMERA_UNCHOSEN, .quality = SB_TRACE_DEFAULTS }
+
+extern const sb_option sb_viewport_options[]; /* A group over sb_viewport_choice. */
+
+typedef struct {
+    const sb_panel_row *help; /* The owner's own keys, at most 12. */
+    size_t help_count;
+
+    /* Sees each event first, and gives true to keep it from the viewport. */
+    bool (*on_event)(void *user, const sb_event *event);
+
+    /* Calls sb_viewport_show, then writes the status line. */
+    void (*on_draw)(void *user, sb_cells *cells, uint64_t now_ns);
+    void (*on_quit)(void *user); /* Closes the viewport. */
+} sb_viewport_owner;
+
+typedef struct sb_viewport sb_viewport;
+
+/* `owner` is borrowed. Set a stage before the loop runs. */
+sb_viewport *sb_viewport_open(uv_loop_t *loop, const sb_viewport_choice *choice,
+                              const sb_viewport_owner *owner, void *user, sb_error *error);
+
+/* Restores the terminal. Only on_quit, of the owner's callbacks, may call it. Accepts NULL. */
+void sb_viewport_close(sb_viewport *viewport);
+
+/* `stage` is borrowed until the next. The user's camera stays unless the scene is another one. */
+void sb_viewport_stage(sb_viewport *viewport, const sb_stage *stage);
+
+void sb_viewport_cut(sb_viewport *viewport); /* Time has jumped: drops the trails. */
+
+typedef struct {
+    const sb_frame *frame; /* NULL keeps the last picture. */
+    bool fresh;            /* It is another frame than last time. */
+    double ahead;
+    uint64_t self; /* The player who needs no label. */
+} sb_showing;
+
+void sb_viewport_show(sb_viewport *viewport, const sb_showing *showing, sb_cells *cells);
+
+/* Shows a line at the top for a few seconds. */
+SB_PRINTF(2, 3) void sb_viewport_notice(sb_viewport *viewport, const char *format, ...);
+
+/* The point of the scene under a cell, or the nearest to it. */
+sb_vec sb_viewport_point(const sb_viewport *viewport, int column, int row);
+
+sb_mosaic sb_viewport_mosaic(const sb_viewport *viewport); /* Of the fast view. */
+double sb_viewport_fps(sb_viewport *viewport, uint64_t now_ns);
