@@ -21,6 +21,7 @@ typedef struct {
     sb_host *host;
     sb_server *server;
     sb_tcp *tcp;
+    sb_http *http;
     bool failed;
     sb_error error;
 } daemon_state;
@@ -112,10 +113,18 @@ static bool open_rooms(daemon_state *self) {
 static bool start(daemon_state *self) {
     sb_flags *flags = &self->flags;
     self->tcp = sb_tcp_listen(&self->loop, self->server, &flags->tcp_address, &self->error);
-    if (!self->tcp || !open_rooms(self)) {
+    if (self->tcp && flags->has_http) {
+        self->http = sb_http_listen(&self->loop, self->server, &flags->http_options,
+                                    &flags->http_address, &self->error);
+    }
+    if (!self->tcp || (flags->has_http && !self->http) || !open_rooms(self)) {
         return false;
     }
     char text[SB_ADDRESS_TEXT];
+    if (self->http) {
+        sb_http_accept(self->http);
+        printf("listening http %s\n", sb_address_text(&flags->http_address, text));
+    }
     sb_tcp_accept(self->tcp);
     printf("listening tcp %s\n", sb_address_text(&flags->tcp_address, text));
     fflush(stdout);
@@ -137,6 +146,7 @@ static bool serve(daemon_state *self) {
     while (!sb_server_is_done(self->server)) {
         sb_host_turn(self->host);
     }
+    sb_http_close(self->http);
     sb_tcp_close(self->tcp);
     for (size_t i = 0; i < SB_COUNT(self->signals); i++) {
         uv_close((uv_handle_t *)&self->signals[i], NULL);

@@ -29,6 +29,8 @@ static const sb_option options[] = {
      "Save the rooms here, and restore them at the start."},
     {"save-interval", SB_OPTION_NUMBER, AT(save_seconds), "SECONDS",
      "The time from one save to the next (default 5).", 0.01, 1e6},
+    {"web", SB_OPTION_GROUP, AT(http_options), .help = "The HTTP port",
+     .group = sb_http_option_table},
     {"limits", SB_OPTION_GROUP, AT(config.limits), .help = "Limits", .group = sb_limit_options},
     {0},
 };
@@ -52,7 +54,7 @@ static bool read_addresses(sb_flags *flags, sb_error *error) {
     if (!sb_address_parse_host(&flags->tcp_address, flags->listen, error)) {
         return sb_fail_within(error, "--listen");
     }
-    flags->has_http = !flags->http || strcmp(flags->http, "off") != 0;
+    flags->has_http = flags->http ? strcmp(flags->http, "off") != 0 : SKYBURST_HTTP;
     flags->http_address = flags->tcp_address;
     if (flags->http) {
         return !flags->has_http ||
@@ -161,6 +163,7 @@ bool sb_flags_parse(sb_flags *flags, int argc, char **argv, int *status) {
     }
     sb_error error;
     if (!read_addresses(flags, &error) || !read_rooms(flags, &error) ||
+        !sb_http_options_check(&flags->http_options, flags->has_http, &error) ||
         !read_access(flags, &error)) {
         *status = sb_complain(usage.program, SB_EXIT_USAGE, "%s", error.message);
         return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/recipe.h"
+#include "http/http.h"
 #include "net/address.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     int64_t threads;
     int guests;
     double save_seconds;
+    sb_http_options http_options;
 
     /* Worked out. */
     sb_config config;

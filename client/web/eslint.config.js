@@ -1,0 +1,21 @@
+import js from "@eslint/js";
+import ts from "typescript-eslint";
+
+export default ts.config({
+  files: ["**/*.ts"],
+  extends: [js.configs.recommended, ts.configs.recommendedTypeChecked],
+  languageOptions: { parserOptions: { projectService: true } },
+  rules: {
+    // Names and errors come from other people, so nothing is ever parsed as markup.
+    "no-restricted-properties": [
+      "error",
+      { property: "innerHTML" },
+      { property: "outerHTML" },
+      { property: "insertAdjacentHTML" },
+    ],
+    "@typescript-eslint/no-floating-promises": [
+      "error",
+      { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
+    ],
+  },
+});

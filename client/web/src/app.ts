@@ -1,0 +1,3 @@
+import { Page } from "./ui/page";
+
+new Page().start();

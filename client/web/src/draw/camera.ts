@@ -1,0 +1,165 @@
+// Scene units to canvas pixels and back. A 2D scene is a camera without perspective, so everything
+// that draws or points has one path for both.
+
+import { clamp, radians, type Stage, type Vec } from "./model";
+
+interface Rect {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** A point on the canvas, and the pixels that one unit covers there; 0 behind the eye. */
+export interface Spot {
+  x: number;
+  y: number;
+  scale: number;
+}
+
+const dot = (a: Vec, b: Vec) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+const along = (a: Vec, b: Vec, t: number): Vec => [
+  a[0] + b[0] * t,
+  a[1] + b[1] * t,
+  a[2] + b[2] * t,
+];
+
+export class Camera {
+  readonly solid: boolean;
+  /** Changes whenever the projection does, so that what was drawn with it can be kept till then. */
+  version = 0;
+
+  eye: Vec = [0, 0, -1];
+  right: Vec = [1, 0, 0];
+  down: Vec = [0, 1, 0];
+  forward: Vec = [0, 0, 1];
+  /** Pixels for one unit at depth 1. */
+  focal = 1;
+  /** The least depth that is drawn. */
+  near = 0.5;
+  /** Where the line of sight meets the canvas. */
+  centre: [number, number] = [0, 0];
+  /** Where the scene's width and height lie on the canvas, for what is flat. */
+  sheet: Rect = { x: 0, y: 0, width: 1, height: 1 };
+
+  private yaw = 0;
+  private pitch = 0;
+  private zoom = 1;
+  private spinning = true;
+  private area = { width: 1, height: 1 };
+  private filled = false;
+
+  constructor(readonly stage: Stage) {
+    this.solid = stage.depth > 0;
+    this.reset();
+  }
+
+  reset(): void {
+    ({ yaw: this.yaw, pitch: this.pitch } = this.stage.look.camera);
+    this.zoom = 1;
+    this.spinning = true;
+    this.update();
+  }
+
+  follow({ yaw, pitch, zoom, spinning }: Camera): void {
+    Object.assign(this, { yaw, pitch, zoom, spinning });
+    this.update();
+  }
+
+  /** Shows the whole scene on a canvas, or, if `filled`, covers it. */
+  fit(width: number, height: number, filled: boolean): void {
+    this.area = { width, height };
+    this.filled = filled;
+    this.update();
+  }
+
+  orbit(yaw: number, pitch: number, closer = 1): void {
+    if (!this.solid) return;
+    this.yaw += yaw;
+    this.pitch = clamp(this.pitch + pitch, -89, 89);
+    this.zoom = clamp(this.zoom * closer, 0.2, 8);
+    this.spinning = false;
+    this.update();
+  }
+
+  spin(seconds: number): void {
+    const speed = this.stage.look.camera.spin;
+    if (!this.solid || !this.spinning || !speed) return;
+    this.yaw += speed * seconds;
+    this.update();
+  }
+
+  /** A point along the camera's own axes: right, down and forward. */
+  fromEye(point: Vec): Vec {
+    const offset = along(point, this.eye, -1);
+    return [dot(offset, this.right), dot(offset, this.down), dot(offset, this.forward)];
+  }
+
+  depth(point: Vec): number {
+    return this.solid ? this.fromEye(point)[2] : 1;
+  }
+
+  project(point: Vec): Spot {
+    const [across, below] = this.fromEye(point);
+    const depth = this.depth(point);
+    const scale = depth >= this.near ? this.focal / depth : 0;
+    return {
+      x: this.centre[0] + across * scale,
+      y: this.centre[1] + below * scale,
+      scale,
+    };
+  }
+
+  projectFlat([x, y]: Vec): Spot {
+    const scale = this.sheet.width / this.stage.width;
+    return { x: this.sheet.x + x * scale, y: this.sheet.y + y * scale, scale };
+  }
+
+  /** The part of a segment that is in front of the eye. */
+  projectSegment(a: Vec, b: Vec): [Spot, Spot] | undefined {
+    const limit = this.near * 1.01;
+    const [from, to] = [this.depth(a), this.depth(b)];
+    if (!(from >= limit || to >= limit)) return undefined;
+    const cut = along(a, along(b, a, -1), (limit - from) / (to - from));
+    return [this.project(from < limit ? cut : a), this.project(to < limit ? cut : b)];
+  }
+
+  /** The point under a pixel, on the plane that faces the eye through the camera's target. */
+  unproject(x: number, y: number): Vec {
+    const depth = this.depth(this.stage.look.camera.target);
+    const units = depth / this.focal;
+    const middle = along(this.eye, this.forward, depth);
+    const across = along(middle, this.right, (x - this.centre[0]) * units);
+    return along(across, this.down, (y - this.centre[1]) * units);
+  }
+
+  private update(): void {
+    const { area, stage } = this;
+    const pick = this.filled ? Math.max : Math.min;
+    const scale = pick(area.width / stage.width, area.height / stage.height);
+    const [width, height] = [stage.width * scale, stage.height * scale];
+    const x = (area.width - width) / 2;
+    const y = (area.height - height) / 2;
+    this.sheet = { x, y, width, height };
+    this.centre = [x + width / 2, y + height / 2];
+    this.version++;
+    if (this.solid) {
+      this.aim();
+    } else {
+      this.eye = [stage.width / 2, stage.height / 2, -1];
+      this.focal = scale;
+    }
+  }
+
+  private aim(): void {
+    const { target, distance, fov } = this.stage.look.camera;
+    const [sinYaw, cosYaw] = [Math.sin(radians(this.yaw)), Math.cos(radians(this.yaw))];
+    const [sinPitch, cosPitch] = [Math.sin(radians(this.pitch)), Math.cos(radians(this.pitch))];
+    this.forward = [-sinYaw * cosPitch, sinPitch, cosYaw * cosPitch];
+    this.right = [cosYaw, 0, sinYaw];
+    this.down = [sinYaw * sinPitch, cosPitch, -cosYaw * sinPitch];
+    this.eye = along(target, this.forward, -distance / this.zoom);
+    this.focal = this.sheet.height / 2 / Math.tan(radians(fov) / 2);
+    this.near = distance / this.zoom / 50;
+  }
+}

@@ -1,0 +1,139 @@
+// The renderer for browsers without WebGL2: the same picture, more roughly, on a 2D canvas. Small
+// particles are added to a pixel array, which is far quicker than a path for each.
+
+import type { Camera } from "./camera";
+import { css, DEFAULT_RADIUS, FINISHES, SOFT, SPARK, SPHERE, type Color, type Vec } from "./model";
+import type { Renderer, Shot } from "./renderer";
+
+type Pen = CanvasRenderingContext2D;
+
+const LARGEST_DOT = 4;
+
+export function newPen(canvas = document.createElement("canvas")): Pen {
+  const pen = canvas.getContext("2d");
+  if (!pen) throw new Error("this browser cannot draw on a canvas");
+  return pen;
+}
+
+const unpack = (c: number): Color => [c & 255, (c >> 8) & 255, (c >> 16) & 255, c >>> 24];
+
+function paintRound(pen: Pen, x: number, y: number, radius: number, color: Color, finish: number) {
+  const [r, g, b, a] = color;
+  pen.fillStyle = css(color);
+  if (finish === SPHERE) {
+    const [litX, litY] = [x - radius * 0.35, y - radius * 0.4];
+    const shade = pen.createRadialGradient(litX, litY, 0, litX, litY, radius * 1.55);
+    shade.addColorStop(0, css([(r + 510) / 3, (g + 510) / 3, (b + 510) / 3, a]));
+    shade.addColorStop(0.25, css(color));
+    shade.addColorStop(1, css([r / 5, g / 5, b / 5, a]));
+    pen.fillStyle = shade;
+  } else if (finish === SOFT || finish === SPARK) {
+    const fade = pen.createRadialGradient(x, y, 0, x, y, radius);
+    fade.addColorStop(0, css(color));
+    fade.addColorStop(1, css(color, 0));
+    pen.fillStyle = fade;
+  }
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+export class CanvasRenderer implements Renderer {
+  readonly name = "Canvas";
+  readonly capacity = 20_000;
+  readonly mostPixels = 1_000_000;
+
+  private readonly pen: Pen;
+  private readonly layer = newPen();
+  private readonly halo = newPen();
+  /** Added light, which also holds the trails. */
+  private light = new ImageData(1, 1);
+  private words = new Uint32Array(1);
+
+  constructor(canvas: HTMLCanvasElement) {
+    this.pen = newPen(canvas);
+  }
+
+  draw(shot: Shot): void {
+    const { pen, layer, halo } = this;
+    const { width, height } = pen.canvas;
+    if (this.light.width !== width || this.light.height !== height) this.resize(width, height);
+    pen.globalCompositeOperation = "source-over";
+    pen.globalAlpha = 1;
+    pen.drawImage(shot.backdrop, 0, 0);
+    this.fade(shot.persistence);
+    this.drawParticles(shot);
+
+    layer.putImageData(this.light, 0, 0);
+    pen.globalCompositeOperation = "lighter";
+    pen.drawImage(layer.canvas, 0, 0);
+    pen.globalAlpha = Math.min(shot.camera.stage.look.glow * 0.7, 1);
+    if (!pen.globalAlpha) return;
+    halo.drawImage(layer.canvas, 0, 0, halo.canvas.width, halo.canvas.height);
+    pen.drawImage(halo.canvas, 0, 0, width, height);
+  }
+
+  private resize(width: number, height: number): void {
+    this.light = new ImageData(width, height);
+    this.words = new Uint32Array(this.light.data.buffer).fill(0xff000000);
+    Object.assign(this.layer.canvas, { width, height });
+    Object.assign(this.halo.canvas, { width: (width >> 3) + 1, height: (height >> 3) + 1 });
+    this.halo.imageSmoothingQuality = "high";
+  }
+
+  private fade(persistence: number): void {
+    const { words } = this;
+    const keep = Math.floor(Math.sqrt(persistence) * 255);
+    for (let i = 0; i < words.length; i++) {
+      const word = words[i];
+      if (word === 0xff000000) continue;
+      const redBlue = (((word & 0xff00ff) * keep) >>> 8) & 0xff00ff;
+      words[i] = 0xff000000 | redBlue | ((((word & 0xff00) * keep) >>> 8) & 0xff00);
+    }
+  }
+
+  private drawParticles({ camera, particles, offset, weight }: Shot): void {
+    const { count, position, velocity, color, size, blend, material, essential } = particles;
+    const finishes = finishesOf(camera);
+    const { exposure } = camera.stage.look;
+    const point: Vec = [0, 0, 0];
+    for (let i = 0; i < count; i++) {
+      for (let axis = 0; axis < position.length; axis++) {
+        point[axis] = position[axis][i] + (velocity.length ? velocity[axis][i] * offset : 0);
+      }
+      const { x, y, scale } = camera.project(point);
+      const radius = (size ? size[i] : DEFAULT_RADIUS) * scale;
+      if (!(radius > 0 && Number.isFinite(x + y + radius))) continue;
+      const finish = finishes[material ? material[i] : 0] ?? SPARK;
+      const adds = blend ? blend[i] === 1 : finish === SPARK;
+      if (adds && radius <= LARGEST_DOT) {
+        this.addDot(x, y, radius, color[i], exposure * (essential?.[i] ? 1 : weight));
+      } else {
+        this.pen.globalCompositeOperation = adds ? "lighter" : "source-over";
+        paintRound(this.pen, x, y, radius, unpack(color[i]), finish);
+      }
+    }
+  }
+
+  private addDot(x: number, y: number, wanted: number, color: number, gain: number): void {
+    const { data, width, height } = this.light;
+    const radius = Math.max(wanted, 1);
+    const strength = Math.sqrt(((color >>> 24) / 255) * gain) * (wanted / radius);
+    const [left, right] = [Math.max(x - radius, 0) | 0, Math.min(x + radius, width - 1)];
+    const [top, bottom] = [Math.max(y - radius, 0) | 0, Math.min(y + radius, height - 1)];
+    if (x - radius > width || y - radius > height) return;
+    for (let row = top; row <= bottom; row++) {
+      for (let column = left; column <= right; column++) {
+        const fall = 1 - ((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2) / radius ** 2;
+        if (fall <= 0) continue;
+        const at = (row * width + column) * 4;
+        data[at] += (color & 255) * fall * strength;
+        data[at + 1] += ((color >> 8) & 255) * fall * strength;
+        data[at + 2] += ((color >> 16) & 255) * fall * strength;
+      }
+    }
+  }
+}
+
+const finishesOf = (camera: Camera) =>
+  camera.stage.look.materials.map((material) => FINISHES.indexOf(material.finish));

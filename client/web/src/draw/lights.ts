@@ -1,0 +1,28 @@
+// Where a stage's lights are at a moment, and what they shine.
+
+import { radians, type Stage, type Vec } from "./model";
+
+export interface Lamp {
+  at: Vec;
+  /** Linear. */
+  light: Vec;
+}
+
+const linear = (byte: number) =>
+  byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4;
+
+export function lampsAt({ width, height, depth, look }: Stage, seconds: number): Lamp[] {
+  const [cx, cy, cz] = [width / 2, height / 2, depth / 2];
+  if (!look.lights.length) {
+    const reach = 2 * Math.max(width, height);
+    return [{ at: [cx - 0.7 * reach, cy - reach, cz - reach], light: [1, 1, 1] }];
+  }
+  return look.lights.map(({ at: [x, y, z], color, intensity, revolve }) => {
+    const angle = radians(revolve * seconds);
+    const [sin, cos] = [Math.sin(angle), Math.cos(angle)];
+    return {
+      at: [cx + (x - cx) * cos - (z - cz) * sin, y, cz + (x - cx) * sin + (z - cz) * cos],
+      light: color.slice(0, 3).map((byte) => linear(byte) * intensity) as Vec,
+    };
+  });
+}

@@ -1,0 +1,142 @@
+// What drawing needs: the stage from `welcome`, and a frame whatever its encoding was.
+
+export type Vec = [number, number, number];
+/** sRGB bytes with straight alpha. */
+export type Color = [number, number, number, number];
+
+export interface Shape {
+  shape: string;
+  from: Vec;
+  to: Vec;
+  points: Vec[];
+  color: Color;
+  bottom_color: Color;
+  width: number;
+  count: number;
+  flicker: number;
+  flat: boolean;
+}
+
+export const FINISHES = ["spark", "soft", "disc", "sphere"];
+export const SPARK = 0;
+export const SOFT = 1;
+export const SPHERE = 3;
+
+export interface Material {
+  finish: string;
+  diffuse: number;
+  specular: number;
+  shininess: number;
+}
+
+export interface Light {
+  at: Vec;
+  color: Color;
+  intensity: number;
+  revolve: number;
+}
+
+export interface Look {
+  sky: Color;
+  horizon: Color;
+  exposure: number;
+  glow: number;
+  trails: number;
+  ambient: number;
+  cursor: string;
+  camera: { target: Vec; distance: number; yaw: number; pitch: number; fov: number; spin: number };
+  backdrop: Shape[];
+  foreground: Shape[];
+  materials: Material[];
+  lights: Light[];
+}
+
+export interface Setting {
+  name: string;
+  help: string;
+  type: string;
+  value: string;
+  min: number;
+  max: number;
+  choices: string[];
+}
+
+export interface Stage {
+  scene: string;
+  description: string;
+  width: number;
+  height: number;
+  depth: number;
+  rate: number;
+  look: Look;
+  tools: { name: string; help: string }[];
+  settings: Setting[];
+}
+
+export interface Player {
+  id: number;
+  name: string;
+  x: number;
+  y: number;
+  z: number;
+  down: boolean;
+}
+
+export interface Line {
+  from: Vec;
+  to: Vec;
+  color: Color;
+}
+
+/** Columns, oldest particle first. They may be longer than `count`; the next frame reuses them. */
+export interface Particles {
+  count: number;
+  /** Two columns in 2D, three in 3D. */
+  position: Float32Array[];
+  /** Units a tick; none in a plain frame. */
+  velocity: Float32Array[];
+  /** Red in the low byte. */
+  color: Uint32Array;
+  size?: Float32Array;
+  blend?: Uint8Array;
+  material?: Uint8Array;
+  essential?: Uint8Array;
+}
+
+export interface Frame {
+  tick: number;
+  total: number;
+  tier: number;
+  divisor: number;
+  viewers: number;
+  players: Player[];
+  lines: Line[];
+  particles: Particles;
+}
+
+export const DEFAULT_RADIUS = 2;
+export const DEFAULT_MATERIAL: Material = {
+  finish: "spark",
+  diffuse: 0.85,
+  specular: 0.5,
+  shininess: 48,
+};
+
+export const clamp = (value: number, low: number, high: number) =>
+  Math.min(Math.max(value, low), high);
+
+export const radians = (degrees: number) => (degrees * Math.PI) / 180;
+
+export const css = ([r, g, b, a]: Color, opacity = 1) =>
+  `rgba(${r},${g},${b},${(a / 255) * opacity})`;
+
+/** A repeatable sequence of numbers in [0, 1). */
+export function dice(seed: number): () => number {
+  let state = Math.imul(seed + 1, 0x9e3779b1) | 1;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (state >>> 0) / 2 ** 32;
+  };
+}

@@ -1,0 +1,187 @@
+// The picture of a room: two canvases, the renderer's and one over it for the foreground and the
+// cursors. It draws when told to, and knows nothing of the network.
+
+import { Camera } from "./camera";
+import { CanvasRenderer, newPen } from "./canvas";
+import { paintCursors, type Cursor } from "./cursors";
+import type { Frame, Particles, Player, Shape, Stage, Vec } from "./model";
+import { DepthSorter, orderMatters } from "./order";
+import { Playhead } from "./playhead";
+import type { Renderer } from "./renderer";
+import { paintLines, paintShapes, paintSky } from "./scenery";
+import { WebGlRenderer } from "./webgl";
+
+/** A phone takes the GPU from a tab now and then; one that keeps doing so gets the canvas. */
+const MOST_LOSSES = 3;
+const NOTHING: Particles = { count: 0, position: [], velocity: [], color: new Uint32Array(0) };
+/** Trails have faded below one part in a thousand after this many halvings. */
+const TRAIL_HALVINGS = 12;
+
+const flickers = (shapes: Shape[]) => shapes.some((shape) => shape.flicker > 0);
+
+export class Screen {
+  camera?: Camera;
+  renderer: Renderer;
+  /** No spin, flicker or trails. */
+  calm = false;
+  /** Our own pointer, which is drawn where it is now and not where the server last saw it. */
+  own?: Player;
+
+  private canvas = document.createElement("canvas");
+  private readonly front = newPen();
+  private readonly back = newPen();
+  private readonly sorter = new DepthSorter();
+  private playhead = new Playhead(1);
+  private frame?: Frame;
+  private sorted = NOTHING;
+  private filled = false;
+  private density = 1;
+  private drawn = { ms: 0, changeMs: 0, offset: 0, camera: -1, front: "", fresh: true };
+  private frameIsNew = false;
+  private losses = 0;
+
+  constructor(
+    readonly host: HTMLElement,
+    wantsWebGl: boolean,
+  ) {
+    this.renderer = this.openRenderer(wantsWebGl);
+    host.append(this.canvas, this.front.canvas);
+    new ResizeObserver(() => this.layOut()).observe(host);
+  }
+
+  setStage(stage: Stage): void {
+    const old = this.camera;
+    this.camera = new Camera(stage);
+    // An edit sends the stage again, which should not throw the viewer back to the start.
+    const sameCamera = JSON.stringify(old?.stage.look.camera) === JSON.stringify(stage.look.camera);
+    if (old && sameCamera) this.camera.follow(old);
+    this.playhead = new Playhead(stage.rate);
+    this.frame = undefined;
+    this.layOut();
+  }
+
+  setFrame(frame: Frame, nowMs: number): void {
+    if (frame.tick !== this.frame?.tick) this.playhead.arrive(frame.tick, frame.divisor, nowMs);
+    this.frame = frame;
+    this.frameIsNew = true;
+  }
+
+  /** Whether the scene is cropped to cover the host, instead of shown whole. */
+  fill(filled: boolean): void {
+    this.filled = filled;
+    this.layOut();
+  }
+
+  /** The point of the scene under a pointer event. */
+  pointAt({ clientX, clientY }: { clientX: number; clientY: number }): Vec | undefined {
+    const { left, top } = this.host.getBoundingClientRect();
+    return this.camera?.unproject((clientX - left) * this.density, (clientY - top) * this.density);
+  }
+
+  /** Returns whether there was anything new to draw. */
+  draw(nowMs: number): boolean {
+    const { camera, frame, drawn } = this;
+    if (!camera) return false;
+    const { look, rate } = camera.stage;
+    const elapsed = Math.min(Math.max(nowMs - drawn.ms, 0) / 1000, 0.25);
+    drawn.ms = nowMs;
+    if (!this.calm) camera.spin(elapsed);
+    const offset = this.playhead.offset(nowMs);
+    const moved = camera.version !== drawn.camera || drawn.fresh;
+    const seconds = this.calm || !frame ? 0 : (frame.tick + offset) / rate;
+    this.paintFront(camera, seconds);
+    if (moved || this.frameIsNew || offset !== drawn.offset) drawn.changeMs = nowMs;
+    if (nowMs - drawn.changeMs > look.trails * TRAIL_HALVINGS * 1000) return false;
+
+    const backdropChanged = moved || flickers(look.backdrop) || !!frame?.lines.length;
+    if (backdropChanged) this.paintBack(camera, seconds);
+    const particlesChanged = this.frameIsNew || moved;
+    if (particlesChanged) {
+      const particles = frame?.particles ?? NOTHING;
+      const sorts = particles.count && orderMatters(particles, camera);
+      this.sorted = sorts ? this.sorter.sort(particles, camera) : particles;
+    }
+    const trails = look.trails > 0 && !this.calm && !drawn.fresh;
+    this.renderer.draw({
+      camera,
+      backdrop: this.back.canvas,
+      backdropChanged,
+      particles: this.sorted,
+      particlesChanged,
+      offset,
+      shutter: Math.min(Math.max(elapsed, 1 / 60) * rate, 3),
+      weight: 4 ** (frame?.tier ?? 0),
+      persistence: trails ? 0.5 ** (elapsed / look.trails) : 0,
+      seconds,
+    });
+    // Lines that have gone must be painted out once more.
+    Object.assign(drawn, { offset, camera: frame?.lines.length ? -1 : camera.version });
+    drawn.fresh = this.frameIsNew = false;
+    return true;
+  }
+
+  private openRenderer(wantsWebGl: boolean): Renderer {
+    if (wantsWebGl) {
+      try {
+        const renderer = WebGlRenderer.open(this.canvas);
+        this.canvas.addEventListener("webglcontextlost", () => this.recover());
+        return renderer;
+      } catch (problem) {
+        console.warn("Drawing without WebGL2:", problem);
+        this.replaceCanvas();
+      }
+    }
+    return new CanvasRenderer(this.canvas);
+  }
+
+  /** A canvas keeps its first kind of context for good. */
+  private replaceCanvas(): void {
+    const canvas = document.createElement("canvas");
+    this.canvas.replaceWith(canvas);
+    this.canvas = canvas;
+  }
+
+  private recover(): void {
+    this.replaceCanvas();
+    this.renderer = this.openRenderer(++this.losses <= MOST_LOSSES);
+    this.layOut();
+  }
+
+  private layOut(): void {
+    const { camera, host } = this;
+    if (!camera) return;
+    const size = { width: Math.max(host.clientWidth, 1), height: Math.max(host.clientHeight, 1) };
+    const affordable = Math.sqrt(this.renderer.mostPixels / (size.width * size.height));
+    this.density = Math.min(devicePixelRatio, affordable);
+    const width = Math.max(Math.round(size.width * this.density), 1);
+    const height = Math.max(Math.round(size.height * this.density), 1);
+    for (const canvas of [this.canvas, this.front.canvas, this.back.canvas]) {
+      if (canvas.width !== width || canvas.height !== height) {
+        Object.assign(canvas, { width, height });
+      }
+    }
+    camera.fit(width, height, this.filled);
+    Object.assign(this.drawn, { fresh: true, front: "" });
+  }
+
+  private paintBack(camera: Camera, seconds: number): void {
+    paintSky(this.back, camera);
+    paintShapes(this.back, camera, camera.stage.look.backdrop, seconds);
+    paintLines(this.back, camera, this.frame?.lines ?? []);
+  }
+
+  private paintFront(camera: Camera, seconds: number): void {
+    const { foreground, cursor } = camera.stage.look;
+    const others = this.frame?.players.filter(({ id }) => id !== this.own?.id) ?? [];
+    const cursors = [...others, ...(this.own ? [this.own] : [])].map(
+      ({ x, y, z, id, name, down }): Cursor => ({ at: camera.project([x, y, z]), id, name, down }),
+    );
+    const scenery = foreground.length && [camera.version, flickers(foreground) && seconds];
+    const state = JSON.stringify([cursors, scenery]);
+    if (state === this.drawn.front) return;
+    this.drawn.front = state;
+    this.front.clearRect(0, 0, this.front.canvas.width, this.front.canvas.height);
+    paintShapes(this.front, camera, foreground, seconds);
+    paintCursors(this.front, cursors, cursor, this.density);
+  }
+}

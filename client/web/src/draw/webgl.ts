@@ -1,0 +1,174 @@
+// The WebGL2 renderer. A frame's columns go to the GPU as they are, once; moving between ticks,
+// streaks and shading happen there.
+//
+//   particles -> light -> trail -> halo (shrink, shrink, ... grow, grow) -> compose over backdrop
+
+import { newTexture, Program, Target, type Gl } from "./gpu";
+import { lampsAt } from "./lights";
+import { DEFAULT_MATERIAL, DEFAULT_RADIUS, FINISHES, type Particles } from "./model";
+import type { Renderer, Shot } from "./renderer";
+import * as shaders from "./shaders";
+
+const BLEND_BY_FINISH = 2;
+const HALO_STRENGTH = 0.085;
+const SMALLEST_HALO = 12;
+
+export class WebGlRenderer implements Renderer {
+  readonly name = "WebGL2";
+  readonly capacity = 1_000_000;
+  readonly mostPixels = 4_000_000;
+
+  private readonly programs: Record<"particle" | "trail" | "shrink" | "grow" | "compose", Program>;
+  private readonly columns: WebGLVertexArrayObject;
+  private readonly buffers: WebGLBuffer[];
+  private readonly backdrop: WebGLTexture;
+  /** This picture's light, then the trails of this picture and the last. */
+  private layers: Target[] = [];
+  private halos: Target[] = [];
+
+  /** Throws where the browser or the hardware falls short. */
+  static open(canvas: HTMLCanvasElement): WebGlRenderer {
+    const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
+    if (!gl) throw new Error("this browser has no WebGL2");
+    if (!gl.getExtension("EXT_color_buffer_float")) {
+      if (!gl.getExtension("EXT_color_buffer_half_float")) {
+        throw new Error("this device cannot draw to half-float textures");
+      }
+    }
+    return new WebGlRenderer(gl);
+  }
+
+  private constructor(private readonly gl: Gl) {
+    const cover = (fragment: string) => new Program(gl, shaders.COVER_VERTEX, fragment);
+    this.programs = {
+      particle: new Program(gl, shaders.PARTICLE_VERTEX, shaders.PARTICLE_FRAGMENT),
+      trail: cover(shaders.TRAIL),
+      shrink: cover(shaders.SHRINK),
+      grow: cover(shaders.GROW),
+      compose: cover(shaders.COMPOSE),
+    };
+    this.columns = gl.createVertexArray();
+    this.buffers = shaders.COLUMNS.map(() => gl.createBuffer());
+    this.backdrop = newTexture(gl);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+  }
+
+  draw(shot: Shot): void {
+    const { gl } = this;
+    const { width, height } = gl.canvas;
+    if (this.layers[0]?.width !== width || this.layers[0].height !== height) {
+      this.resize(width, height);
+    }
+    if (shot.backdropChanged) {
+      gl.bindTexture(gl.TEXTURE_2D, this.backdrop);
+      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, shot.backdrop);
+    }
+    this.drawParticles(shot);
+    const light = this.addTrails(shot.persistence).texture;
+    const glow = shot.camera.stage.look.glow * HALO_STRENGTH;
+    if (glow > 0) this.spread(light);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    gl.viewport(0, 0, width, height);
+    const halo = this.halos[0].texture;
+    this.programs.compose.use({ glow }, { backdrop: this.backdrop, light, halo });
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+  }
+
+  private resize(width: number, height: number): void {
+    for (const target of [...this.layers, ...this.halos]) target.free();
+    this.layers = [0, 1, 2].map(() => new Target(this.gl, width, height));
+    this.halos = [];
+    do {
+      [width, height] = [Math.ceil(width / 2), Math.ceil(height / 2)];
+      this.halos.push(new Target(this.gl, width, height));
+    } while (Math.min(width, height) > SMALLEST_HALO);
+  }
+
+  private upload(particles: Particles): void {
+    const { gl } = this;
+    const { count, position, velocity, color, size, blend, material, essential } = particles;
+    const axes = (columns: Float32Array[]) => [0, 1, 2].map((axis) => columns.at(axis));
+    const inputs = [...axes(position), ...axes(velocity), color, size, blend, material, essential];
+    const absent: Record<string, number> = { size: DEFAULT_RADIUS, blend: BLEND_BY_FINISH };
+    inputs.forEach((column, at) => {
+      if (!column) {
+        gl.disableVertexAttribArray(at);
+        gl.vertexAttrib1f(at, absent[shaders.COLUMNS[at]] ?? 0);
+        return;
+      }
+      const type = column instanceof Float32Array ? gl.FLOAT : gl.UNSIGNED_BYTE;
+      gl.bindBuffer(gl.ARRAY_BUFFER, this.buffers[at]);
+      gl.bufferData(gl.ARRAY_BUFFER, column.subarray(0, count), gl.STREAM_DRAW);
+      gl.enableVertexAttribArray(at);
+      gl.vertexAttribPointer(at, column === color ? 4 : 1, type, column === color, 0, 0);
+      gl.vertexAttribDivisor(at, 1);
+    });
+  }
+
+  private drawParticles(shot: Shot): void {
+    const { gl } = this;
+    const { camera, offset, shutter, weight } = shot;
+    const { exposure, ambient } = camera.stage.look;
+    const { focal, near } = camera;
+    const program = this.programs.particle;
+    program.use({ solid: +camera.solid, focal, near, offset, shutter, weight, exposure, ambient });
+    const axes = [camera.right, camera.down, camera.forward];
+    gl.uniformMatrix3fv(program.at("axes"), false, axes.flat());
+    gl.uniform3fv(program.at("eye"), camera.eye);
+    gl.uniform2fv(program.at("centre"), camera.centre);
+    gl.uniform2f(program.at("canvas"), gl.canvas.width, gl.canvas.height);
+    this.setSurfaces(program, shot);
+
+    this.layers[0].bind();
+    gl.clear(gl.COLOR_BUFFER_BIT);
+    gl.bindVertexArray(this.columns);
+    if (shot.particlesChanged) this.upload(shot.particles);
+    gl.enable(gl.BLEND);
+    gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, shot.particles.count);
+    gl.disable(gl.BLEND);
+    gl.bindVertexArray(null);
+  }
+
+  private setSurfaces(program: Program, { camera, seconds }: Shot): void {
+    const { gl } = this;
+    const table = new Float32Array((shaders.MAX_MATERIALS + 1) * 4);
+    for (let index = 0; index <= shaders.MAX_MATERIALS; index++) {
+      const material = camera.stage.look.materials.at(index) ?? DEFAULT_MATERIAL;
+      const finish = Math.max(FINISHES.indexOf(material.finish), 0);
+      table.set([finish, material.diffuse, material.specular, material.shininess], index * 4);
+    }
+    gl.uniform4fv(program.at("materials"), table);
+
+    const lamps = lampsAt(camera.stage, seconds).slice(0, shaders.MAX_LIGHTS);
+    const places = lamps.flatMap((lamp) => camera.fromEye(lamp.at));
+    const colors = lamps.flatMap((lamp) => lamp.light);
+    gl.uniform1i(program.at("lightCount"), lamps.length);
+    gl.uniform3fv(program.at("lightPlaces"), places);
+    gl.uniform3fv(program.at("lightColors"), colors);
+  }
+
+  private addTrails(persistence: number): Target {
+    const [now, past, next] = this.layers;
+    next.bind();
+    this.programs.trail.use({ persistence }, { now: now.texture, past: past.texture });
+    this.gl.drawArrays(this.gl.TRIANGLES, 0, 3);
+    this.layers = [now, next, past];
+    return next;
+  }
+
+  /** Leaves the sum of ever wider blurs of `light` in the first halo. */
+  private spread(light: WebGLTexture): void {
+    const { gl, halos } = this;
+    const pass = (program: Program, source: WebGLTexture, into: Target) => {
+      into.bind();
+      program.use({}, { source });
+      gl.drawArrays(gl.TRIANGLES, 0, 3);
+    };
+    halos.forEach((halo, i) => pass(this.programs.shrink, i ? halos[i - 1].texture : light, halo));
+    gl.enable(gl.BLEND);
+    for (let i = halos.length - 1; i > 0; i--) {
+      pass(this.programs.grow, halos[i].texture, halos[i - 1]);
+    }
+    gl.disable(gl.BLEND);
+  }
+}

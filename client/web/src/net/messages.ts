@@ -1,0 +1,87 @@
+// The protocol's messages, as far as the page uses them: see proto/README.md.
+
+import type { Stage } from "../draw/model";
+import type { FrameMessage } from "../wire/decoder";
+
+export const VERSION = 1;
+
+export interface RoomLabel {
+  name: string;
+  scene: string;
+  viewers: number;
+  particles: number;
+  paused?: boolean;
+}
+
+export interface SceneLabel {
+  name: string;
+  description?: string;
+}
+
+export interface Welcome {
+  id: number;
+  role: "view" | "play" | "admin";
+  room: string;
+  paused?: boolean;
+  /** Where the other nodes of a cluster serve this page. */
+  node_urls?: string[];
+  /** On the wire, its keys stand beside the others. */
+  stage: Stage;
+}
+
+export interface Reply {
+  id?: number;
+  ok: boolean;
+  message?: string;
+  line?: number;
+  column?: number;
+  yaml?: string;
+  warnings?: string[];
+}
+
+export interface Refusal {
+  code: string;
+  message: string;
+  fatal: boolean;
+}
+
+export type FromServer =
+  | FrameMessage
+  | ({ type: "welcome" } & Omit<Welcome, "stage"> & Partial<Stage>)
+  | ({ type: "reply" } & Reply)
+  | ({ type: "error" } & Refusal)
+  | { type: "rooms"; rooms: RoomLabel[] }
+  | { type: "scenes"; scenes: SceneLabel[] }
+  | { type: "redirect"; address: string; url?: string }
+  | { type: "pong"; id: number };
+
+export interface AdminRequest {
+  type: "create" | "change" | "pause" | "clear" | "close" | "source" | "picture" | "kick";
+  room?: string;
+  scene?: string;
+  source?: string | Uint8Array;
+  file?: string;
+  settings?: { key: string; value: string }[];
+  picture?: Uint8Array;
+  paused?: boolean;
+  player?: number;
+}
+
+export type FromClient =
+  | (AdminRequest & { id: number })
+  | {
+      type: "hello";
+      version: number;
+      room: string;
+      name?: string;
+      token?: string;
+      encoding: "delta";
+      acks: true;
+      max_particles: number;
+      paused: boolean;
+    }
+  | { type: "rooms" | "scenes"; token?: string }
+  | { type: "pointer"; x: number; y: number; z?: number; down: boolean; tool?: string }
+  | { type: "view"; paused?: boolean; key?: boolean; max_particles?: number }
+  | { type: "ack"; tick: number }
+  | { type: "ping"; id: number };

@@ -1,0 +1,154 @@
+// Being in a room: saying hello, following the frames, and pairing admin requests with replies.
+
+import type { Frame } from "../draw/model";
+import { Decoder, type FrameMessage } from "../wire/decoder";
+import { DamagedFrame } from "../wire/reader";
+import { Link } from "./link";
+import { VERSION } from "./messages";
+import type { AdminRequest, FromServer, Refusal, Reply, Welcome } from "./messages";
+import { readStage } from "./stage";
+
+/** Trying again would meet the same answer, or defy the admin. */
+const FINAL_CODES = ["unauthorized", "kicked", "no_room", "bad_version"];
+
+export interface Visit {
+  room: string;
+  name: string;
+  token: string;
+  mostParticles: number;
+  /** Take no frames. */
+  paused: boolean;
+}
+
+export interface SessionListener {
+  welcomed(welcome: Welcome): void;
+  /** After a final one the session waits to be told to join again. */
+  refused(refusal: Refusal, final: boolean): void;
+  lost(failures: number): void;
+  other(message: FromServer): void;
+}
+
+export class Session {
+  readonly link: Link;
+  welcome?: Welcome;
+  framesReceived = 0;
+  decodingMs = 0;
+
+  private visit?: Visit;
+  private decoder = new Decoder();
+  private unseen = false;
+  private awaitsKey = false;
+  private lastRequest = 0;
+  private readonly requests = new Map<number, (reply: Reply) => void>();
+
+  constructor(
+    url: string,
+    private readonly listener: SessionListener,
+  ) {
+    this.link = new Link(url, {
+      opened: () => this.sayHello(),
+      received: (message) => this.receive(message),
+      lost: (failures) => {
+        this.abandonRequests();
+        listener.lost(failures);
+      },
+    });
+    document.addEventListener("visibilitychange", () => {
+      if (this.welcome) this.link.send({ type: "view", paused: this.paused });
+    });
+  }
+
+  join(visit: Visit): void {
+    this.visit = visit;
+    if (this.link.isOpen) this.sayHello();
+    else this.link.open();
+  }
+
+  /** The newest frame, if it has not been taken yet. Taking it tells the server it was shown. */
+  takeFrame(): Frame | undefined {
+    if (!this.unseen) return undefined;
+    this.unseen = false;
+    const frame = this.decoder.frame((this.welcome?.stage.depth ?? 0) / 2);
+    if (frame) this.link.send({ type: "ack", tick: frame.tick });
+    return frame;
+  }
+
+  /** Never rejects: a lost connection is a reply that is not `ok`. */
+  request(message: AdminRequest): Promise<Reply> {
+    return new Promise((resolve) => {
+      this.requests.set(++this.lastRequest, resolve);
+      this.link.send({ ...message, id: this.lastRequest });
+      if (!this.link.isOpen) this.abandonRequests();
+    });
+  }
+
+  private get paused(): boolean {
+    return document.hidden || !!this.visit?.paused;
+  }
+
+  private abandonRequests(message = "There is no connection to the server."): void {
+    for (const resolve of this.requests.values()) resolve({ ok: false, message });
+    this.requests.clear();
+  }
+
+  private sayHello(): void {
+    if (!this.visit) return;
+    const { room, name, token, mostParticles } = this.visit;
+    this.link.send({
+      type: "hello",
+      version: VERSION,
+      room,
+      name: name || undefined,
+      token: token || undefined,
+      encoding: "delta",
+      acks: true,
+      max_particles: mostParticles,
+      paused: this.paused,
+    });
+  }
+
+  private receive(message: FromServer): void {
+    switch (message.type) {
+      case "frame":
+        return this.readFrame(message);
+      case "welcome":
+        this.welcome = { ...message, stage: readStage(message) };
+        this.decoder = new Decoder();
+        this.unseen = this.awaitsKey = false;
+        return this.listener.welcomed(this.welcome);
+      case "reply":
+        this.requests.get(message.id ?? 0)?.(message);
+        return void this.requests.delete(message.id ?? 0);
+      case "error":
+        return this.refuse(message);
+      default:
+        return this.listener.other(message);
+    }
+  }
+
+  private refuse(refusal: Refusal): void {
+    const final = refusal.fatal && FINAL_CODES.includes(refusal.code);
+    if (refusal.fatal || refusal.code === "forbidden") this.abandonRequests(refusal.message);
+    if (final) this.link.close();
+    this.listener.refused(refusal, final);
+  }
+
+  private readFrame(message: FrameMessage): void {
+    const began = performance.now();
+    this.framesReceived++;
+    try {
+      this.decoder.read(message);
+      this.unseen = true;
+      this.awaitsKey = false;
+    } catch (problem) {
+      if (!(problem instanceof DamagedFrame)) throw problem;
+      // Unacknowledged, the frames that cannot be shown would hold up the key frame.
+      this.link.send({ type: "ack", tick: message.tick });
+      if (this.awaitsKey && !message.key) return;
+      console.warn(`Asking for a key frame: ${problem.message}.`);
+      this.awaitsKey = true;
+      this.link.send({ type: "view", key: true });
+    }
+    this.decodingMs += performance.now() - began;
+  }
+}

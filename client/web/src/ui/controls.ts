@@ -1,0 +1,147 @@
+// Mouse, touch and keyboard on the picture: they move the player's pointer or the camera.
+
+import { clamp, type Vec } from "../draw/model";
+import type { Screen } from "../draw/screen";
+import { isTyping } from "./dom";
+
+const DEGREES_PER_PIXEL = 0.3;
+const KEY_PIXELS_PER_SECOND = 420;
+
+type Pair = [number, number];
+
+const POINTER_KEYS: Record<string, Pair> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+const CAMERA_KEYS: Record<string, Pair> = {
+  KeyA: [1, 0],
+  KeyD: [-1, 0],
+  KeyW: [0, 1],
+  KeyS: [0, -1],
+};
+
+interface Place {
+  clientX: number;
+  clientY: number;
+}
+
+export class Controls {
+  /** Whether a press uses a tool; otherwise it turns the camera. */
+  playing = false;
+
+  private readonly touches = new Map<number, Place>();
+  private readonly held = new Set<string>();
+  private orbiting = false;
+  private down = false;
+  private place?: Place;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly point: (at: Vec, down: boolean) => void,
+  ) {
+    const { host } = screen;
+    host.onpointerdown = (event) => this.press(event);
+    host.onpointermove = (event) => this.move(event);
+    host.onpointerup = host.onpointercancel = (event) => this.lift(event);
+    host.onpointerleave = () => (screen.own = undefined);
+    host.oncontextmenu = (event) => event.preventDefault();
+    host.addEventListener("wheel", (event) => this.roll(event), { passive: false });
+    addEventListener("keydown", (event) => this.key(event, true));
+    addEventListener("keyup", (event) => this.key(event, false));
+    addEventListener("blur", () => this.letGo());
+  }
+
+  letGo(): void {
+    this.held.clear();
+    this.touches.clear();
+    this.orbiting = false;
+    if (this.down) this.aim(this.place, false);
+  }
+
+  /** Moves whatever held keys are moving. */
+  advance(seconds: number): void {
+    const pixels = KEY_PIXELS_PER_SECOND * seconds;
+    const sum = (keys: Record<string, Pair>) =>
+      [0, 1].map((axis) => [...this.held].reduce((n, key) => n + (keys[key]?.[axis] ?? 0), 0));
+    const [turn, tilt] = sum(CAMERA_KEYS);
+    if (turn || tilt) this.orbit(turn * pixels * 0.6, tilt * pixels * 0.6);
+    const [right, lower] = sum(POINTER_KEYS);
+    if (!right && !lower) return;
+    const { left, top, width, height } = this.screen.host.getBoundingClientRect();
+    const { clientX, clientY } = this.place ?? this.middle();
+    const place = {
+      clientX: clamp(clientX + right * pixels, left, left + width - 1),
+      clientY: clamp(clientY + lower * pixels, top, top + height - 1),
+    };
+    this.aim(place, this.down);
+  }
+
+  private middle(): Place {
+    const { left, top, width, height } = this.screen.host.getBoundingClientRect();
+    return { clientX: left + width / 2, clientY: top + height / 2 };
+  }
+
+  private aim(place: Place | undefined, down: boolean): void {
+    const at = place && this.screen.pointAt(place);
+    if (!at || !(this.playing || this.down)) return;
+    this.place = place;
+    this.down = down && this.playing;
+    this.point(at, this.down);
+  }
+
+  private orbit(right: number, lower: number, closer = 1): void {
+    this.screen.camera?.orbit(-right * DEGREES_PER_PIXEL, lower * DEGREES_PER_PIXEL, closer);
+  }
+
+  private press(event: PointerEvent): void {
+    this.screen.host.setPointerCapture(event.pointerId);
+    this.touches.set(event.pointerId, event);
+    const turns = this.touches.size > 1 || event.button !== 0 || event.shiftKey;
+    this.orbiting = turns || !this.playing;
+    if (this.orbiting) this.aim(this.place, false);
+    else this.aim(event, true);
+  }
+
+  private move(event: PointerEvent): void {
+    const before = this.touches.get(event.pointerId);
+    if (before) this.touches.set(event.pointerId, event);
+    if (!this.orbiting) return this.aim(event, this.down);
+    if (!before) return;
+    const other = [...this.touches].find(([id]) => id !== event.pointerId)?.[1];
+    const reach = ({ clientX, clientY }: Place) =>
+      other ? Math.hypot(clientX - other.clientX, clientY - other.clientY) + 1 : 1;
+    const share = 1 / this.touches.size;
+    const [right, lower] = [event.clientX - before.clientX, event.clientY - before.clientY];
+    this.orbit(right * share, lower * share, reach(event) / reach(before));
+  }
+
+  private lift(event: PointerEvent): void {
+    this.touches.delete(event.pointerId);
+    if (this.down) this.aim(event.type === "pointerup" ? event : this.place, false);
+    if (!this.touches.size) this.orbiting = false;
+  }
+
+  private roll(event: WheelEvent): void {
+    if (!this.screen.camera?.solid) return;
+    event.preventDefault();
+    this.orbit(0, 0, Math.exp(-clamp(event.deltaY, -100, 100) / 600));
+  }
+
+  private key(event: KeyboardEvent, pressed: boolean): void {
+    const { code, target } = event;
+    const taken = isTyping(event) || event.ctrlKey || event.metaKey || event.altKey;
+    if (pressed && (taken || this.screen.host.inert)) return;
+    if (code === "Space") {
+      // On a button, the space bar belongs to the button.
+      const onButton = target instanceof HTMLButtonElement;
+      if (pressed !== this.down && !(pressed && onButton)) {
+        this.aim(this.place ?? this.middle(), pressed);
+      }
+    } else if (code in POINTER_KEYS || code in CAMERA_KEYS) {
+      if (pressed) this.held.add(code);
+      else this.held.delete(code);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+// Making and finding elements. Text only ever enters the page as text nodes.
+
+type Tags = HTMLElementTagNameMap;
+
+export function make<K extends keyof Tags>(
+  tag: K,
+  properties: Partial<Tags[K]> = {},
+  ...children: (Node | string)[]
+): Tags[K] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function find<T extends HTMLElement = HTMLElement>(id: string): T {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no #${id}`);
+  return element as T;
+}
+
+/** Leaves the page alone when nothing changed, so selections and screen readers are undisturbed. */
+export function setText(element: HTMLElement, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export const setPressed = (button: HTMLElement, pressed: boolean) =>
+  button.setAttribute("aria-pressed", String(pressed));
+
+export const isTyping = ({ target }: Event) =>
+  target instanceof Element && !!target.closest("input, textarea, select, dialog");
+
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Strokes on a 24 x 24 grid. */
+const ICONS = {
+  link: "M9.5 14.5l5-5M11 6.5l1.5-1.5a4.5 4.5 0 0 1 6.5 6.5L17.5 13M13 17.5L11.5 19A4.5 4.5 0 0 1 5 12.5L6.5 11",
+  sliders: "M4 7h8m5 0h3M4 17h3m5 0h8M14.5 4v6M9.5 14v6",
+  chart: "M5 20v-7m7 7V4m7 16V9",
+  crop: "M7 3v14h14M3 7h14v14",
+  expand: "M4 9V4h5m6 0h5v5m0 6v5h-5m-6 0H4v-5",
+  keys: "M3 6h18v12H3zM7 10h0m3.3 0h0m3.4 0h0m3.3 0h0M8 14.5h8",
+};
+
+export type IconName = keyof typeof ICONS;
+
+export function icon(name: IconName): SVGElement {
+  const space = "http://www.w3.org/2000/svg";
+  const svg = document.createElementNS(space, "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.appendChild(document.createElementNS(space, "path")).setAttribute("d", ICONS[name]);
+  return svg;
+}

@@ -1,0 +1,46 @@
+// The user's token and name. A link carries the token in its fragment, which browsers never send;
+// it is moved from there to the tab's storage, so that it is not seen or copied by accident.
+
+const NAME_BYTES = 64;
+
+/** Storage throws where the user has turned it off, and the page then forgets on reload. */
+function stored(store: "sessionStorage" | "localStorage", key: string, value?: string): string {
+  try {
+    if (value !== undefined) window[store].setItem(key, value);
+    return window[store].getItem(key) ?? "";
+  } catch {
+    return value ?? "";
+  }
+}
+
+export class Identity {
+  token = stored("sessionStorage", "token");
+  name = stored("localStorage", "name");
+
+  takeFromLink(): void {
+    // Not URLSearchParams, which would turn a token's "+" into a space.
+    const written = /[#&]token=([^&]*)/.exec(location.hash)?.[1];
+    if (written === undefined) return;
+    try {
+      this.setToken(decodeURIComponent(written));
+    } catch {
+      this.setToken(written);
+    }
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+
+  setToken(token: string): void {
+    this.token = stored("sessionStorage", "token", token);
+  }
+
+  setName(name: string): void {
+    const { read } = new TextEncoder().encodeInto(name.trim(), new Uint8Array(NAME_BYTES));
+    this.name = stored("localStorage", "name", name.trim().slice(0, read));
+  }
+
+  linkTo(address: string): string {
+    const url = new URL(address);
+    url.hash = this.token && `token=${encodeURIComponent(this.token)}`;
+    return url.href;
+  }
+}

@@ -1,0 +1,205 @@
+// The page as a whole: its address says which room to be in, and the server's refusals and
+// redirections may say otherwise.
+
+import { Screen } from "../draw/screen";
+import type { FromServer, Refusal, Welcome } from "../net/messages";
+import { Session } from "../net/session";
+import { find } from "./dom";
+import { Identity } from "./identity";
+import { Lobby } from "./lobby";
+import { ask, Notices } from "./notices";
+import { Room } from "./room";
+
+const LOBBY_ROOM = "main";
+const LOBBY_REFRESH_MS = 2000;
+const FAILURES_BEFORE_MOVING = 3;
+const PROBE_MS = 2000;
+
+const roomInAddress = () => /^\/r\/([^/]+)/.exec(location.pathname)?.[1];
+
+export class Page {
+  private readonly identity = new Identity();
+  private readonly notices = new Notices();
+  private readonly lobby = new Lobby();
+  private readonly screen: Screen;
+  private readonly session: Session;
+  private readonly room: Room;
+  /** Why the server last let go of us, if it said. */
+  private reason = "";
+  /** The token to go back to if the one on trial is refused. */
+  private fallbackToken?: string;
+
+  constructor() {
+    const wantsWebGl = new URLSearchParams(location.search).get("renderer") !== "canvas";
+    this.screen = new Screen(find("screen"), wantsWebGl);
+    this.session = new Session(`${location.origin.replace(/^http/, "ws")}/ws`, {
+      welcomed: (welcome) => this.welcomed(welcome),
+      refused: (refusal, final) => void this.refused(refusal, final),
+      lost: (failures) => this.lost(failures),
+      other: (message) => this.receive(message),
+    });
+    this.room = new Room(this.session, this.screen, {
+      goTo: (room) => this.goTo(room),
+      share: () => void this.share(),
+      askForAdminToken: () => void this.askForAdminToken(),
+    });
+  }
+
+  start(): void {
+    const { identity } = this;
+    const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+    const name = find<HTMLInputElement>("name");
+    name.value = identity.name;
+    name.onchange = () => {
+      identity.setName(name.value);
+      this.screen.host.focus();
+      this.join();
+    };
+    addEventListener("popstate", () => this.route());
+    addEventListener("click", (event) => this.followLink(event));
+    setInterval(() => this.refreshLobby(), LOBBY_REFRESH_MS);
+    this.route();
+
+    const draw = (nowMs: number) => {
+      requestAnimationFrame(draw);
+      this.screen.calm = reducedMotion.matches;
+      this.room.draw(nowMs);
+    };
+    requestAnimationFrame(draw);
+  }
+
+  private goTo(room?: string): void {
+    history.pushState(null, "", (room ? `/r/${room}` : "/") + location.search);
+    this.route();
+  }
+
+  private followLink(event: MouseEvent): void {
+    const link = (event.target as Element).closest("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    this.goTo(link.pathname.split("/").at(2));
+  }
+
+  private route(): void {
+    const room = roomInAddress();
+    this.identity.takeFromLink();
+    document.title = room ? `${room} · Skyburst` : "Skyburst";
+    find("lobby").hidden = !!room;
+    this.room.show(room);
+    this.join();
+  }
+
+  private join(): void {
+    const { name, token } = this.identity;
+    const room = roomInAddress();
+    // Nobody asked for the show behind the lobby, so it stays away from those who want less motion.
+    const paused = !room && matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const mostParticles = this.screen.renderer.capacity;
+    this.session.join({ room: room ?? LOBBY_ROOM, name, token, mostParticles, paused });
+  }
+
+  private refreshLobby(): void {
+    if (roomInAddress() || document.hidden || !this.session.welcome) return;
+    this.session.link.send({ type: "rooms", token: this.identity.token || undefined });
+  }
+
+  private welcomed(welcome: Welcome): void {
+    if (this.fallbackToken !== undefined && welcome.role !== "admin") {
+      this.notices.toast("That is not the admin token.");
+    }
+    this.fallbackToken = undefined;
+    this.reason = "";
+    this.notices.status("");
+    this.room.enter(welcome);
+    if (roomInAddress()) return;
+    this.refreshLobby();
+    this.session.link.send({ type: "scenes", token: this.identity.token || undefined });
+  }
+
+  private receive(message: FromServer): void {
+    if (message.type === "rooms") this.lobby.showRooms(message.rooms);
+    if (message.type === "scenes") this.lobby.showScenes(message.scenes);
+    if (message.type !== "redirect") return;
+    if (message.url && /^https?:\/\//.test(message.url)) return this.moveTo(message.url);
+    this.reason = `This room is on ${message.address}, which serves no page.`;
+    this.session.link.lose();
+  }
+
+  /** Opens the same room on another node, with our token. */
+  private moveTo(node: string): void {
+    this.session.link.close();
+    location.replace(this.identity.linkTo(new URL(location.pathname + location.search, node).href));
+  }
+
+  private lost(failures: number): void {
+    this.notices.status(`${this.reason} Reconnecting…`.trim());
+    const nodes = this.session.welcome?.node_urls ?? [];
+    if (failures < FAILURES_BEFORE_MOVING || !nodes.length) return;
+    // Going to a node that is down too would leave the user on the browser's error page.
+    const node = nodes[failures % nodes.length];
+    const signal = AbortSignal.timeout(PROBE_MS);
+    fetch(new URL("/healthz", node), { mode: "no-cors", signal }).then(
+      () => this.session.link.isOpen || this.moveTo(node),
+      () => undefined,
+    );
+  }
+
+  private async refused({ code, message, fatal }: Refusal, final: boolean): Promise<void> {
+    const sentence = message.charAt(0).toUpperCase() + message.slice(1).replace(/[^.?]$/, "$&.");
+    if (!fatal) return this.notices.toast(sentence);
+    this.reason = sentence;
+    if (!final) return;
+    this.notices.status("");
+    if (code === "unauthorized") return this.askForToken(sentence);
+    await ask({ title: "You are not in this room", body: sentence, accept: "See all rooms" });
+    this.goTo();
+  }
+
+  private async askForToken(why: string): Promise<void> {
+    if (this.fallbackToken !== undefined) {
+      this.notices.toast(why);
+      this.identity.setToken(this.fallbackToken);
+      this.fallbackToken = undefined;
+      return this.join();
+    }
+    // A token left from an earlier server is refused even where guests are welcome.
+    const token = await ask({
+      title: "This server needs a token",
+      body: `${why} Whoever runs the server can give you a token, or a link that holds one.`,
+      field: { type: "password", placeholder: "Token" },
+      accept: "Join",
+      decline: this.identity.token && "Try as a guest",
+    });
+    this.identity.setToken(token ?? "");
+    this.join();
+  }
+
+  private async askForAdminToken(): Promise<void> {
+    const token = await ask({
+      title: "The editor is for admins",
+      body: "Enter the server's admin token to change scenes and rooms.",
+      field: { type: "password", placeholder: "Admin token" },
+      accept: "Unlock",
+      decline: "Cancel",
+    });
+    if (!token) return;
+    this.fallbackToken = this.identity.token;
+    this.identity.setToken(token);
+    this.join();
+  }
+
+  /** A guest passes on the access that they were given; an admin's token stays at home. */
+  private async share(): Promise<void> {
+    const address = location.origin + location.pathname;
+    const guest = this.session.welcome && this.session.welcome.role !== "admin";
+    const link = guest ? this.identity.linkTo(address) : address;
+    try {
+      await navigator.clipboard.writeText(link);
+      this.notices.toast(guest ? "Link copied." : "Link copied, without your admin token.");
+    } catch {
+      // There is no clipboard on plain http, which is how a local network is usually reached.
+      const field = { value: link, readOnly: true };
+      await ask({ title: "Link to this room", body: "Copy it from here.", field, accept: "Done" });
+    }
+  }
+}

@@ -1,0 +1,187 @@
+// All that is on the page in a room: the picture, its controls, the tools and the editor.
+
+import { playerColor } from "../draw/cursors";
+import { clamp, type Frame, type Vec } from "../draw/model";
+import type { Screen } from "../draw/screen";
+import type { Welcome } from "../net/messages";
+import type { Session } from "../net/session";
+import { Actions, type Action } from "./actions";
+import { Controls } from "./controls";
+import { Dock } from "./dock";
+import { find, isTyping, setText } from "./dom";
+import { Editor } from "./editor";
+import { Figures } from "./figures";
+
+const IDLE_MS = 2500;
+
+export interface RoomHost {
+  /** Undefined is the lobby. */
+  goTo(room?: string): void;
+  share(): void;
+  askForAdminToken(): void;
+}
+
+export class Room {
+  private readonly panel = find("room");
+  private readonly controls: Controls;
+  private readonly dock: Dock;
+  private readonly editor: Editor;
+  private readonly figures: Figures;
+  private readonly actions: Actions;
+  private tool?: string;
+  private frame?: Frame;
+  private filled = false;
+  private wantsEditor = false;
+  private lastMs = 0;
+  private touchedMs = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly screen: Screen,
+    private readonly host: RoomHost,
+  ) {
+    this.controls = new Controls(screen, (at, down) => this.point(at, down));
+    this.dock = new Dock((tool) => this.takeTool(tool));
+    this.editor = new Editor({
+      request: (message) => session.request(message),
+      goTo: (room) => host.goTo(room),
+    });
+    this.figures = new Figures(session, screen);
+    this.actions = new Actions(this.listActions());
+    this.actions.refresh();
+    for (const type of ["fullscreenchange", "click"]) {
+      document.addEventListener(type, () => this.actions.refresh());
+    }
+    for (const type of ["pointermove", "pointerdown", "keydown"]) {
+      addEventListener(type, ({ timeStamp }) => (this.touchedMs = timeStamp));
+    }
+    addEventListener("keydown", (event) => this.press(event));
+    this.acceptDrops();
+  }
+
+  /** Without a name, the picture goes on as the lobby's background. */
+  show(name: string | undefined): void {
+    this.panel.hidden = this.screen.host.inert = !name;
+    this.screen.fill(this.filled || !name);
+    setText(find("room-name"), name ?? "");
+    if (name) return this.screen.host.focus();
+    this.editor.show(false);
+    this.controls.letGo();
+    this.screen.own = undefined;
+  }
+
+  enter(welcome: Welcome): void {
+    const { description, scene } = welcome.stage;
+    this.screen.setStage(welcome.stage);
+    this.screen.own = undefined;
+    setText(find("description"), description || scene);
+    find("swatch").style.background = playerColor(welcome.id);
+    this.dock.enter(welcome);
+    this.editor.enter(welcome);
+    if (this.wantsEditor && this.isAdmin) this.editor.show(true);
+    this.wantsEditor = false;
+    this.actions.refresh();
+  }
+
+  /** Once for each refresh of the display. */
+  draw(nowMs: number): void {
+    const frame = this.session.takeFrame();
+    if (frame) {
+      this.frame = frame;
+      this.screen.setFrame(frame, nowMs);
+      if (this.editor.shown) this.editor.showPlayers(frame.players);
+    }
+    const paused = this.session.welcome?.paused ? " · paused" : "";
+    setText(find("presence"), `${this.frame?.viewers || 1} here${paused}`);
+    this.controls.advance(Math.min(nowMs - this.lastMs, 100) / 1000);
+    this.lastMs = nowMs;
+    this.figures.update(nowMs, this.frame, this.screen.draw(nowMs));
+    const idle = !!document.fullscreenElement && nowMs - this.touchedMs > IDLE_MS;
+    this.panel.classList.toggle("idle", idle);
+  }
+
+  private get isAdmin(): boolean {
+    return this.session.welcome?.role === "admin";
+  }
+
+  private takeTool(tool: string | undefined): void {
+    if (tool !== this.tool) this.controls.letGo();
+    this.tool = tool;
+    this.controls.playing = !!tool;
+    this.screen.host.classList.toggle("playing", !!tool);
+    if (!tool) this.screen.own = undefined;
+  }
+
+  /** A screen is seldom the scene's shape, so a press beside the scene counts as on its edge. */
+  private point(at: Vec, down: boolean): void {
+    if (!this.session.welcome) return;
+    const { id, stage } = this.session.welcome;
+    this.screen.own = { id, name: "", x: at[0], y: at[1], z: at[2], down };
+    const extents = [stage.width, stage.height, stage.depth];
+    const [x, y, z] = at.map((value, axis) => clamp(value, 0, extents[axis] * (1 - 1e-6)));
+    const { tool } = this;
+    this.session.link.send({ type: "pointer", x, y, z: stage.depth ? z : undefined, down, tool });
+  }
+
+  private press(event: KeyboardEvent): void {
+    if (this.panel.hidden) return;
+    const digit = /^Digit([1-9])$/.exec(event.code)?.[1];
+    if (digit && !isTyping(event)) this.dock.choose(Number(digit) - 1);
+    else this.actions.press(event);
+  }
+
+  private toggleEditor(): void {
+    this.wantsEditor = !this.isAdmin;
+    if (this.isAdmin) this.editor.show(!this.editor.shown);
+    else this.host.askForAdminToken();
+  }
+
+  private toggleFullScreen(): void {
+    const { fullscreenElement, documentElement } = document;
+    void (fullscreenElement ? document.exitFullscreen() : documentElement.requestFullscreen());
+  }
+
+  private listActions(): Action[] {
+    const { screen, figures, host } = this;
+    const zoom = (closer: number) => () => screen.camera?.orbit(0, 0, closer);
+    // prettier-ignore
+    return [
+      { id: "share", key: "C", icon: "link", label: "Copy a link", run: () => host.share() },
+      { id: "editor", key: "E", icon: "sliders", label: "Edit the scene",
+        run: () => this.toggleEditor(), active: () => this.editor.shown },
+      { id: "figures", key: "I", icon: "chart", label: "Show figures",
+        run: () => (figures.panel.hidden = !figures.panel.hidden),
+        active: () => !figures.panel.hidden },
+      { id: "fill", key: "Z", icon: "crop", label: "Fill the window",
+        run: () => screen.fill((this.filled = !this.filled)), active: () => this.filled },
+      { id: "full", key: "F", icon: "expand", label: "Full screen",
+        run: () => this.toggleFullScreen(), active: () => !!document.fullscreenElement,
+        available: () => !!document.fullscreenEnabled },
+      { id: "closer", key: "+", label: "Move the camera closer", run: zoom(1.15) },
+      { id: "farther", key: "-", label: "Move it away", run: zoom(1 / 1.15) },
+      { id: "reset", key: "R", label: "Put it back", run: () => screen.camera?.reset() },
+      { id: "lobby", key: "L", label: "All rooms", run: () => host.goTo() },
+      { id: "keys", key: "?", icon: "keys", label: "Keys", run: () => this.actions.showKeys() },
+    ];
+  }
+
+  private acceptDrops(): void {
+    const overlay = find("drop");
+    const holdsFiles = (event: DragEvent) => !!event.dataTransfer?.types.includes("Files");
+    addEventListener("dragover", (event) => {
+      if (!holdsFiles(event)) return;
+      event.preventDefault();
+      overlay.hidden = !this.isAdmin;
+    });
+    addEventListener("dragleave", () => (overlay.hidden = true));
+    addEventListener("drop", (event) => {
+      const file = event.dataTransfer?.files.item(0);
+      overlay.hidden = true;
+      if (!file) return;
+      event.preventDefault();
+      if (!this.isAdmin) return this.toggleEditor();
+      if (this.panel.hidden) this.host.goTo(this.session.welcome?.room);
+      void this.editor.take(file);
+    });
+  }
+}

@@ -1,0 +1,100 @@
+// Follows a stream of delta frames, as proto/delta.md specifies. It trusts nothing in them.
+
+import type { Color, Frame, Line, Player, Vec } from "../draw/model";
+import { ParticleList } from "./list";
+import { readModel } from "./model";
+import { check, Reader } from "./reader";
+import { Records } from "./records";
+import { Shader } from "./shade";
+
+const MOST_PARTICLES = 2 ** 26;
+const LINE_BYTES = 28;
+
+export interface FrameMessage {
+  type: "frame";
+  tick: number;
+  count: number;
+  total: number;
+  key: boolean;
+  tier?: number;
+  divisor?: number;
+  viewers?: number;
+  players?: (Omit<Player, "z"> & { z?: number })[];
+  lines?: Uint8Array;
+  data: Uint8Array;
+}
+
+const between = (value: number, low: number, high: number) =>
+  Number.isInteger(value) && value >= low && value <= high;
+
+function readLines(bytes: Uint8Array = new Uint8Array(0)): Line[] {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const point = (at: number) => [0, 4, 8].map((axis) => view.getFloat32(at + axis, true)) as Vec;
+  return Array.from({ length: bytes.length / LINE_BYTES }, (_, index) => {
+    const at = index * LINE_BYTES;
+    const color = [...bytes.subarray(at + 24, at + LINE_BYTES)] as Color;
+    return { from: point(at), to: point(at + 12), color };
+  });
+}
+
+interface Stream {
+  list: ParticleList;
+  records: Records;
+  message: FrameMessage;
+  tier: number;
+  divisor: number;
+}
+
+export class Decoder {
+  private readonly reader = new Reader();
+  private readonly shader = new Shader();
+  private stream?: Stream;
+
+  /** Throws DamagedFrame, after which only a key frame is accepted. */
+  read(message: FrameMessage): void {
+    const { reader, stream: before } = this;
+    const { tick, count, key, data, lines } = message;
+    const [tier, divisor] = [message.tier ?? 0, message.divisor ?? 1];
+    this.stream = undefined;
+    check(data instanceof Uint8Array, "the frame has no data");
+    check(between(count, 0, MOST_PARTICLES), "the count is out of range");
+    check(between(tier, 0, 6) && between(divisor, 1, 255), "the tier or divisor is out of range");
+    check((lines?.length ?? 0) % LINE_BYTES === 0, "the lines end early");
+    reader.start(data);
+    reader.verify();
+
+    let list, records;
+    if (key) {
+      list = new ParticleList(readModel(reader));
+      records = new Records(reader, list);
+    } else {
+      check(!!before, "a key frame must come first");
+      const sameStream = tier === before.tier && divisor === before.divisor;
+      check(sameStream && tick === before.message.tick + divisor, "a frame is missing");
+      ({ list, records } = before);
+      records.readRemovals();
+      list.advance(divisor);
+    }
+    records.readRest(count);
+    this.stream = { list, records, message, tier, divisor };
+  }
+
+  /**
+   * The last frame read, valid until the next. Colours are derived here, so a frame that is never
+   * drawn costs less. A player without a `z` stands at `middleZ`.
+   */
+  frame(middleZ = 0): Frame | undefined {
+    if (!this.stream) return undefined;
+    const { list, message, tier, divisor } = this.stream;
+    return {
+      tick: message.tick,
+      total: message.total,
+      tier,
+      divisor,
+      viewers: message.viewers ?? 0,
+      players: (message.players ?? []).map((player) => ({ ...player, z: player.z ?? middleZ })),
+      lines: readLines(message.lines ?? undefined),
+      particles: this.shader.shade(list, tier > 0),
+    };
+  }
+}

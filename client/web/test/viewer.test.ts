@@ -1,0 +1,191 @@
+// The viewer in Chromium, against a real server and a TCP client.
+
+import { decode, encode } from "@msgpack/msgpack";
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Page } from "playwright-core";
+import { colorAt, eventually, joined, Scenario, sharedBrowser } from "./support/browser";
+import { ADMIN_TOKEN, Client, Server, type PlainFrame } from "./support/server";
+
+const browser = await sharedBrowser();
+const CANVAS = "/r/main?renderer=canvas";
+
+const near = (a: number, b: number) => Math.abs(a - b) < 2;
+const pressedAt = (x: number, y: number) => (frame: PlainFrame) =>
+  frame.players.some((player) => player.down && near(player.x, x) && near(player.y, y));
+const redDot = (x: number, y: number) => ({
+  type: "add",
+  particles: Array(8).fill({ x, y, color: [255, 0, 0] }),
+});
+const isRed = async (page: Page, x: number, y: number) => {
+  const [red, green] = await colorAt(page, x, y);
+  return red > 150 && green < red - 50;
+};
+
+/** The messages that a page sends and receives from now on. */
+function traffic(page: Page) {
+  const log: Record<string, unknown>[] = [];
+  const note = ({ payload }: { payload: string | Buffer }) =>
+    log.push(decode(payload as Buffer) as Record<string, unknown>);
+  page.on("websocket", (socket) => socket.on("framesent", note).on("framereceived", note));
+  return log;
+}
+
+test("a drag in the browser reaches a TCP client, under the player's name", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const page = await scenario.visit(CANVAS);
+  const client = new Client(scenario.server, {});
+  await page.fill("#name", "Guest ✨");
+  await page.keyboard.press("Enter");
+  await page.mouse.move(100, 100);
+  await page.mouse.down();
+  await page.mouse.move(300, 150, { steps: 4 });
+  const frame = await client.expect("frame", (f: PlainFrame) => pressedAt(600, 300)(f) && f.count);
+  assert.equal(frame.players[0].name, "Guest ✨");
+  await page.mouse.up();
+  await client.expect("frame", ({ players }: PlainFrame) => !players[0].down);
+});
+
+for (const [renderer, path] of Object.entries({ WebGL2: "/r/main", Canvas: CANVAS })) {
+  test(`${renderer} draws a TCP client's particles and cursor where they are`, async (t) => {
+    const scenario = await Scenario.start(t, browser);
+    const page = await scenario.visit(path);
+    const [before, elsewhere] = [await colorAt(page, 100, 150), await colorAt(page, 300, 100)];
+    assert.ok(before[0] < 60);
+    const client = new Client(scenario.server, { name: "other" });
+    client.send(redDot(201, 301));
+    await eventually("the dot is drawn", () => isRed(page, 100, 150));
+    const after = await colorAt(page, 300, 100);
+    assert.ok(after.every((channel, at) => Math.abs(channel - elsewhere[at]) <= 3));
+
+    client.send({ type: "pointer", x: 600, y: 200, down: true });
+    await eventually("the drag is drawn", async () => {
+      return Math.max(...(await colorAt(page, 300, 100))) > 200;
+    });
+    await page.keyboard.press("i");
+    await page.locator("#figures", { hasText: renderer }).waitFor();
+  });
+}
+
+test("a touch plays on a phone, whose layout fits its screen", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const viewport = { width: 320, height: 560 };
+  const page = await scenario.visit(CANVAS, { viewport, hasTouch: true, isMobile: true });
+  const client = new Client(scenario.server, {});
+  await client.expect("welcome");
+  await page.touchscreen.tap(80, 280);
+  await client.expect("frame", ({ players: [player], count }: PlainFrame) => {
+    return count && player && near(player.x, 200) && near(player.y, 300);
+  });
+  for (const control of await page.locator("#room :is(a, button, input):visible").all()) {
+    const box = await control.boundingBox();
+    assert.ok(box && box.x >= 0 && box.x + box.width <= 320 && box.y + box.height <= 560);
+  }
+});
+
+test("the keyboard alone moves and presses the pointer", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const page = await scenario.visit(CANVAS);
+  const client = new Client(scenario.server, {});
+  await page.keyboard.down("Space");
+  await client.expect("frame", pressedAt(400, 300));
+  await page.keyboard.down("ArrowRight");
+  await client.expect("frame", pressedAt(798, 300));
+});
+
+test("the page comes back after the server is killed and restarted", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const page = await scenario.visit(CANVAS);
+  await scenario.server.stop("SIGKILL");
+  await page.locator("#status", { hasText: "Reconnecting" }).waitFor();
+  scenario.server = await Server.start(["--room", "main=empty", "--http", scenario.server.http]);
+  new Client(scenario.server, {}).send(redDot(401, 301));
+  await eventually("the new server's dot is drawn", () => isRed(page, 200, 150));
+  assert.ok(await page.locator("#status").isHidden());
+});
+
+test("frames are deltas and acknowledged, and a hidden tab takes none", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const page = await scenario.blank();
+  const log = traffic(page);
+  const frames = () => log.filter(({ type }) => type === "frame");
+  const setHidden = (hidden: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, hidden);
+  await page.goto(CANVAS);
+  await eventually("a delta is acknowledged", () =>
+    frames().some(({ key, tick }) => !key && log.some((m) => m.type === "ack" && m.tick === tick)),
+  );
+
+  await setHidden(true);
+  // A pong to a ping that followed the pause proves that the server has read the pause.
+  await eventually("the server knows", () => {
+    const since = log.slice(log.findIndex(({ type, paused }) => type === "view" && paused));
+    return since.some(
+      ({ type, id }) => type === "pong" && since.some((m) => m.type === "ping" && m.id === id),
+    );
+  });
+  const taken = frames().length;
+  const witness = new Client(scenario.server, {});
+  for (let frame = 0; frame < 20; frame++) await witness.expect("frame");
+  assert.equal(frames().length, taken);
+  await setHidden(false);
+  await eventually("frames flow again", () => frames().length > taken);
+});
+
+test("the lobby lists rooms and scenes, and leads into them and back", async (t) => {
+  const scenario = await Scenario.start(t, browser, ["--room", "den=empty"]);
+  const page = await scenario.visit("/?renderer=canvas");
+  await page.locator("#rooms a[href='/r/den']", { hasText: "0 here" }).waitFor();
+  await page.click("#scenes a[href='/r/wand']");
+  await page.locator("#room-name", { hasText: "wand" }).waitFor();
+  await page.goBack();
+  await page.locator("#rooms a[href='/r/wand']").waitFor();
+  await page.goto("/r/nowhere?renderer=canvas");
+  await page.locator("dialog", { hasText: "nowhere" }).waitFor();
+});
+
+test("a link's token lets a guest in, and leaves the address bar", async (t) => {
+  const token = "play+token/for=tests";
+  const scenario = await Scenario.start(t, browser, [], { SKYBURST_PLAY_TOKEN: token });
+  const page = await scenario.visit(`${CANVAS}#token=${encodeURIComponent(token)}`);
+  assert.ok(page.url().endsWith(CANVAS));
+  await page.reload();
+  await joined(page);
+
+  const stranger = await scenario.blank();
+  await stranger.goto(CANVAS);
+  await stranger.fill("dialog input", token);
+  await stranger.keyboard.press("Enter");
+  await joined(stranger);
+});
+
+test("a player's name stays text, and an admin can remove the player", async (t) => {
+  const scenario = await Scenario.start(t, browser);
+  const viewport = { width: 800, height: 500 };
+  const page = await scenario.visit(`${CANVAS}#token=${ADMIN_TOKEN}`, { viewport });
+  const name = "<b id=bold>&amp;</b>";
+  const client = new Client(scenario.server, { name });
+  client.send({ type: "pointer", x: 10, y: 10, down: false });
+  await page.keyboard.press("e");
+  await page.getByRole("button", { name: `Remove ${name}` }).click();
+  await client.expect("error", ({ code }: { code: string }) => code === "kicked");
+  assert.equal(await page.locator("#bold").count(), 0);
+});
+
+test("a redirect takes the page, with its token, to the room's node", async (t) => {
+  const token = "view-token-for-tests";
+  const scenario = await Scenario.start(t, browser, [], { SKYBURST_VIEW_TOKEN: token });
+  const page = await scenario.blank();
+  const first = `localhost:${scenario.server.http.split(":")[1]}`;
+  const url = `http://${scenario.server.http}/r/main`;
+  await page.routeWebSocket(`ws://${first}/ws`, (socket) => {
+    const redirect = encode({ type: "redirect", address: scenario.server.tcp, url });
+    socket.onMessage(() => socket.send(Buffer.from(redirect)));
+  });
+  await page.goto(`http://${first}${CANVAS}#token=${token}`, { waitUntil: "commit" });
+  await page.waitForURL(`${url}?renderer=canvas`);
+  await page.locator("#tools", { hasText: "watching" }).waitFor();
+});

@@ -1,0 +1,62 @@
+# Bundles the page into the build folder, and sets `page_files` to what the server is to embed.
+# npm works on copies of the manifests there, so the source tree stays clean, and only when they
+# change. Nothing here is reached with SKYBURST_WEB=OFF.
+
+find_program(SKYBURST_NODE NAMES node nodejs)
+find_program(SKYBURST_NPM npm)
+if(NOT SKYBURST_NODE OR NOT SKYBURST_NPM)
+  message(FATAL_ERROR "The browser viewer needs Node.js 18 or later and npm: install nodejs and "
+                      "npm (Debian), or build without it with -DSKYBURST_WEB=OFF")
+endif()
+
+set(web ${CMAKE_CURRENT_LIST_DIR})
+set(work ${PROJECT_BINARY_DIR}/web)
+set(installed ${work}/node_modules/.package-lock.json)
+set(esbuild ${CMAKE_COMMAND} -E env NODE_PATH=${work}/node_modules
+            ${work}/node_modules/.bin/esbuild --bundle --format=esm --log-level=warning)
+file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
+configure_file(${web}/package.json ${work}/package.json COPYONLY)
+configure_file(${web}/package-lock.json ${work}/package-lock.json COPYONLY)
+
+add_custom_command(
+  OUTPUT ${installed}
+  COMMAND ${SKYBURST_NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund
+          --loglevel=error
+  DEPENDS ${work}/package.json ${work}/package-lock.json
+  WORKING_DIRECTORY ${work}
+  COMMENT "Installing the page's npm packages"
+  VERBATIM)
+
+add_custom_command(
+  OUTPUT ${work}/app.js ${work}/app.css
+  COMMAND ${esbuild} --minify --target=es2022 --outdir=${work} --entry-names=[name]
+          ${web}/src/app.ts ${web}/src/style/app.css
+  DEPENDS ${installed} ${web_sources}
+  COMMENT "Bundling the page"
+  VERBATIM)
+
+set(page_files ${web}/static/index.html ${web}/static/icon.svg ${work}/app.js ${work}/app.css)
+
+if(SKYBURST_TESTS)
+  file(GLOB programs CONFIGURE_DEPENDS ${web}/test/*.ts)
+  file(GLOB support CONFIGURE_DEPENDS ${web}/test/support/*.ts)
+  list(TRANSFORM programs REPLACE ".*/(.*)\\.ts$" "${work}/test/\\1.js" OUTPUT_VARIABLE bundles)
+  add_custom_command(
+    OUTPUT ${bundles}
+    COMMAND ${esbuild} --platform=node --external:playwright-core --outdir=${work}/test ${programs}
+    DEPENDS ${installed} ${web_sources} ${programs} ${support}
+    COMMENT "Bundling the page's tests"
+    VERBATIM)
+  add_custom_target(web_tests ALL DEPENDS ${bundles})
+  add_dependencies(web_tests sb_server) # Or both targets would run npm, at once.
+
+  enable_testing()
+  list(FILTER bundles INCLUDE REGEX "\\.test\\.js$")
+  foreach(bundle ${bundles})
+    get_filename_component(name ${bundle} NAME_WE)
+    add_test(NAME browser/${name} COMMAND ${SKYBURST_NODE} ${bundle})
+    set_tests_properties(
+      browser/${name} PROPERTIES LABELS browser TIMEOUT 600 ENVIRONMENT
+      "SKYBURST_BUILD=${PROJECT_BINARY_DIR};SKYBURST_SOURCE=${PROJECT_SOURCE_DIR}")
+  endforeach()
+endif()

@@ -1,0 +1,48 @@
+#include "http/policy.h"
+
+#include <arpa/inet.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "net/address.h"
+
+static bool is_numeric(const char *name) {
+    struct in6_addr address;
+    return inet_pton(AF_INET, name, &address) == 1 || inet_pton(AF_INET6, name, &address) == 1;
+}
+
+static bool is_listed(const sb_texts *list, const char *text) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (!strcmp(list->items[i], "*") || !strcasecmp(list->items[i], text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_machine(const char *name, const char *machine) {
+    size_t length = strlen(machine);
+    return length && !strncasecmp(name, machine, length) &&
+           (!name[length] || !strcasecmp(name + length, ".local"));
+}
+
+bool sb_policy_allows_host(const sb_policy *policy, const char *host) {
+    sb_address address;
+    /* The parser would supply a missing name. */
+    if (!*host || *host == ':' || !sb_address_parse_host(&address, host, NULL)) {
+        return is_listed(policy->hosts, "*");
+    }
+    const char *name = address.host;
+    return is_numeric(name) || !strcasecmp(name, "localhost") ||
+           !strcasecmp(name, policy->listening_host) || is_machine(name, policy->machine_name) ||
+           is_listed(policy->hosts, name) || is_listed(policy->hosts, host);
+}
+
+bool sb_policy_allows_origin(const sb_policy *policy, const char *origin, const char *host) {
+    if (!origin || is_listed(policy->origins, origin)) {
+        return true;
+    }
+    /* Either scheme, since a proxy in front may be the one that speaks TLS. */
+    return (!strncmp(origin, "http://", 7) && !strcasecmp(origin + 7, host)) ||
+           (!strncmp(origin, "https://", 8) && !strcasecmp(origin + 8, host));
+}

@@ -1,0 +1,18 @@
+/* The connections of the HTTP port, from their first byte on: libwebsockets, TLS, and the passing
+ * of WebSocket messages to and from the core. Network thread only. */
+#pragma once
+
+#include "http/http.h"
+#include "http/policy.h"
+
+typedef struct sb_switchboard sb_switchboard;
+
+/* `policy` is borrowed. Fails, saying so, in a program that was built without libwebsockets. */
+sb_switchboard *sb_switchboard_new(uv_loop_t *loop, sb_server *server, const sb_policy *policy,
+                                   const sb_http_options *options, sb_error *error);
+
+/* Takes over a socket that has just been accepted. */
+void sb_switchboard_adopt(sb_switchboard *board, int socket, const struct sockaddr *address);
+
+/* Ends every connection, and turns the loop until its handles have closed. Accepts NULL. */
+void sb_switchboard_free(sb_switchboard *board);
