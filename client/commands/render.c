@@ -112,6 +112,27 @@ static int render_scene(const request *wanted, const char *source) {
     return status;
 }
 
+static int render_recording(const request *wanted, const char *path) {
+    if (wanted->run.settings.count || wanted->run.seed != SB_RUN_DEFAULTS.seed) {
+        return sb_complain(PROGRAM, SB_EXIT_USAGE,
+                           "%s is a recording; --set and --seed are for scenes", path);
+    }
+    sb_error error;
+    sb_recording *recording = sb_recording_open(path, &error);
+    if (recording && sb_recording_tell(recording).cut) {
+        sb_complain(PROGRAM, SB_EXIT_DONE,
+                    "warning: %s is cut short; it ends at its last whole frame", path);
+    }
+    unsigned threads = wanted->run.threads ? wanted->run.threads : sb_pool_default_threads();
+    sb_pool *pool = recording ? sb_pool_new(threads, &error) : NULL;
+    sb_footage *footage = pool ? sb_footage_of_recording(recording, &error) : NULL;
+    int status =
+        export_footage(&wanted->plan, footage, pool ? sb_pool_executor(pool) : NULL, &error);
+    sb_pool_free(pool);
+    sb_recording_close(recording);
+    return status;
+}
+
 static int render(int argc, char **argv) {
     request wanted = {{.ticks = -1, .picture = SB_PICTURE_UNCHOSEN, .quality = SB_TRACE_DEFAULTS},
                       SB_RUN_DEFAULTS};
@@ -124,7 +145,9 @@ static int render(int argc, char **argv) {
     if (!check_plan(&wanted.plan, &error)) {
         return sb_complain(PROGRAM, SB_EXIT_USAGE, "%s", error.message);
     }
-    return render_scene(&wanted, operands.items[0]);
+    const char *source = operands.items[0];
+    bool recorded = !sb_builtin_find(source) && sb_recording_recognise(source);
+    return (recorded ? render_recording : render_scene)(&wanted, source);
 }
 
 const sb_command sb_command_render = {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "scene/world.h"
-#include "wire/frame.h"
+#include "wire/recording.h"
 
 typedef struct sb_footage sb_footage;
 
@@ -19,3 +19,6 @@ struct sb_footage {
 
 /* Borrows a world that stands at tick 0, and the executor. */
 sb_footage *sb_footage_of_world(sb_world *world, sb_executor *executor, sb_error *error);
+
+/* Borrows a recording that has just been opened. */
+sb_footage *sb_footage_of_recording(sb_recording *recording, sb_error *error);

@@ -57,7 +57,8 @@ static sb_vec water(double x, double y) {
     double nearness = y - SHORE;
     double ripple = sb_sine(60 * sqrt(nearness) + 0.3 * sb_sine(x * 2.3));
     sb_vec mirrored = above_water(x + 0.09 * nearness * ripple, SHORE - 1.25 * nearness);
-    return sb_vec_lerp(mirrored, (sb_vec){18, 30, 84}, 0.22 + 0.7 * nearness + 0.04 * ripple);
+    double murk = (0.3 + 0.9 * nearness + 0.05 * ripple) * (1 - 0.8 * mirrored.y / 255);
+    return sb_vec_lerp(mirrored, (sb_vec){28, 24, 84}, murk);
 }
 
 void sb_landscape_paint(sb_image *canvas) {

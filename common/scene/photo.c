@@ -116,13 +116,13 @@ static double snap(double value) {
     return floor(value * 0x1p24 + 0.5) * 0x1p-24;
 }
 
-static void steer(const sb_context *context, sb_block *block, size_t i, double sign) {
+static void kick(const sb_context *context, sb_block *block, size_t i, double times) {
     const scatter *self = context->parameters;
     double turns = sb_random_unit(context->random, block->tag[i]);
     double speed =
         sb_random_between(context->random, ~block->tag[i], self->speed.low, self->speed.high);
-    block->velocity[0][i] = sign ? sign * snap(speed * sb_cosine(turns)) : 0;
-    block->velocity[1][i] = sign ? sign * snap(speed * sb_sine(turns)) : 0;
+    block->velocity[0][i] += times * snap(speed * sb_cosine(turns));
+    block->velocity[1][i] += times * snap(speed * sb_sine(turns));
 }
 
 static void scatter_birth(const sb_context *context, sb_block *block) {
@@ -141,7 +141,7 @@ static void scatter_step(const sb_context *context, sb_block *block, uint64_t *d
     for (size_t i = 0; i < block->count; i++) {
         int64_t flown = (int64_t)block->span[i] - block->life[i] - leaves;
         if (flown == 0 || flown == flight || flown == 2 * flight) {
-            steer(context, block, i, flown == 0 ? 1 : flown == flight ? -1 : 0);
+            kick(context, block, i, flown == flight ? -2 : 1); /* Out, back, and to rest. */
         }
     }
 }

@@ -6,14 +6,14 @@ depth: 960
 
 settings:
   particles:
-    default: 36
+    default: 11
     min: 0
     max: 100000
-    help: How many beads stand in a ring round the spheres.
+    help: How many beads stand in a row at the front.
 
 look:
   sky: "#1b3a78"
-  horizon: "#d9b99b"
+  horizon: "#b4c6e4"
   ambient: 0.16
   trails: 0
   glow: 0
@@ -62,7 +62,7 @@ look:
     - shape: grid
       from: [-1320, 500, -1320]
       to: [2280, 500, 2280]
-      count: 36
+      count: 35
       color: "#d8d2c8"
       bottom_color: "#4a5266"
 
@@ -87,6 +87,16 @@ emitters:
   - kind: ball
     count: $particles
     generators:
-      - position: [480, 488, 500]
-      - ring: {radius: 380, plane: xz}
+      - line: {from: [250, 488, 150], to: [710, 488, 150], even: true}
       - hue: 0..360
+
+tools:
+  bubble:
+    help: Press to let a steel bubble rise.
+    on_press:
+      - kind: steel
+        count: 1
+        generators:
+          - velocity: [-15..15, -50..-30, -15..15]
+          - radius: 15..35
+          - lifetime: 15

@@ -20,25 +20,37 @@ look:
   materials:
     paint:
       finish: disc
+    light:
+      finish: spark
 
 kinds:
   streamer:
-    blend: alpha
-  pixel:
     blend: alpha
     updaters:
       - scatter:
           after: 75
           flight: 40
           speed: 1..4
+  spark:
+    material: light
 
 # One picture takes 180 ticks: it holds for 75, flies out and back for 80, and holds for the rest.
 emitters:
-  - kind: pixel
-    count: $particles
+  - count: $particles
     every: 180
     generators:
       - picture:
           image: $image
           each: 180
       - lifetime: 179
+
+tools:
+  sparkler:
+    help: Hold to spray sparks over the picture.
+    on_hold:
+      - kind: spark
+        rate: 30
+        generators:
+          - radial: 2..10
+          - lifetime: 5..20
+          - hue: 20..55
