@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "core/viewer.h"
 
-/* Key frames come at most this often, and take at most one part in KEY_RATION of a worker. */
+/* Key frames come at most this often, and large ones less often: packing takes its tick about a
+ * nanosecond a byte, so this keeps them to a few percent of a room's time. */
 #define KEY_INTERVAL_NS (100 * SB_MILLISECOND)
-enum { KEY_RATION = 8 };
+enum { KEY_INTERVAL_NS_A_BYTE = 30 };
 
 #define KEY_FRESH_NS (200 * SB_MILLISECOND) /* How long one is offered to those who come later. */
 #define KEY_DEADLINE_NS (100 * SB_MILLISECOND)
@@ -173,7 +174,8 @@ static void adopt_key(sb_errand *errand) {
     if (is_current) {
         channel->pending_key = 0;
         channel->next_key_ns =
-            channel->pending_key_ns + SB_MAX(KEY_INTERVAL_NS, KEY_RATION * channel->key_cost_ns);
+            channel->pending_key_ns +
+            SB_MAX(KEY_INTERVAL_NS, KEY_INTERVAL_NS_A_BYTE * work->entry.packet->body.size);
     }
     if (is_current && work->finished) {
         drop_key(channel);

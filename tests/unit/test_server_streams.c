@@ -1,0 +1,226 @@
+/* The clock, and what each kind of viewer is sent, in simulated time. */
+#include "base/memory.h"
+#include "support/rig.h"
+#include "support/unit.h"
+
+static const sb_hello delta = {.encoding = SB_ENCODING_DELTA};
+
+static void change_view(rig_client *client, int64_t max_particles, sb_maybe paused, bool key) {
+    rig_send(client, (sb_message){SB_MSG_VIEW, .view = {max_particles, paused, key}});
+}
+
+TEST(rooms_keep_their_own_rates_without_drift) {
+    rig *test = rig_new(rig_config());
+    sb_room *odd = rig_room(test, "odd=empty,rate=7"), *usual = rig_room(test, "main=empty");
+    test->errand_delay_percent = 70;
+    rig_run(test, 99);
+    test->errand_delay_percent = 0;
+    rig_run(test, 1.001);
+    assert_int_equal(usual->tick, 6000);
+    assert_int_equal(odd->tick, 700);
+    rig_free(test);
+}
+
+TEST(a_room_catches_up_on_a_quarter_of_a_second_at_most) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=empty");
+    test->now_ns += 200 * SB_MILLISECOND;
+    rig_run(test, 0.801);
+    assert_int_equal(room->tick, 60);
+    test->now_ns += 10 * SB_SECOND;
+    rig_run(test, 1);
+    assert_in_range(room->tick, 60 + 15 + 60, 60 + 15 + 61);
+    rig_free(test);
+}
+
+TEST(an_input_shows_in_the_next_frame) {
+    rig *test = rig_new(rig_config());
+    rig_room(test, "main=empty");
+    rig_client *player = rig_join(test, (sb_hello){0}), *viewer = rig_join(test, delta);
+    rig_run(test, 0.105);
+    rig_add(player, 3, 5, 100);
+    rig_run(test, 0.017);
+    assert_int_equal(viewer->frame.tick, 7);
+    assert_int_equal(viewer->frame.count, 3);
+    rig_free(test);
+}
+
+TEST(a_steady_tick_allocates_nothing) {
+    rig *test = rig_new(rig_config());
+    rig_room(test, "main=stress,particles=3000,seed=1");
+    rig_client *viewers[] = {rig_join(test, (sb_hello){0}), rig_join(test, delta)};
+    rig_run(test, 10);
+    uint64_t before = sb_memory_allocations(), theirs = test->client_allocations;
+    rig_run(test, 2);
+    assert_int_equal(sb_memory_allocations() - before, test->client_allocations - theirs);
+    assert_int_equal(viewers[0]->frame.tick + viewers[1]->frame.tick, 2 * 720);
+    rig_free(test);
+}
+
+TEST(viewers_of_a_stream_share_one_frame) {
+    rig *test = rig_new(rig_config());
+    rig_room(test, "main=stress,particles=3000");
+    rig_client *first = rig_join(test, (sb_hello){0});
+    rig_run(test, 1);
+    rig_client *others[50];
+    for (size_t i = 0; i < SB_COUNT(others); i++) {
+        others[i] = rig_join(test, (sb_hello){0});
+        others[i]->stalled = true;
+    }
+    first->stalled = true;
+    rig_run(test, 0.02);
+    for (size_t i = 0; i < SB_COUNT(others); i++) {
+        assert_ptr_equal(others[i]->in_flight.data, first->in_flight.data);
+    }
+    assert_int_equal(test->server->in_flight_bytes, first->in_flight.size);
+    rig_free(test);
+}
+
+TEST(a_stalled_viewer_costs_bounded_memory_and_resumes_at_a_recent_frame) {
+    for (sb_encoding encoding = SB_ENCODING_PLAIN; encoding <= SB_ENCODING_DELTA; encoding++) {
+        rig *test = rig_new(rig_config());
+        sb_room *room = rig_room(test, "main=stress,particles=2000");
+        rig_client *healthy = rig_join(test, (sb_hello){.encoding = encoding});
+        rig_client *stalled = rig_join(test, (sb_hello){.encoding = encoding});
+        stalled->stalled = true;
+        rig_run(test, 3);
+        size_t memory = sb_memory_used(), frames = stalled->received[SB_MSG_FRAME];
+        rig_run(test, 10);
+        assert_true(sb_memory_used() < memory + memory / 5);
+        stalled->stalled = false;
+        rig_run(test, 0.04);
+        assert_int_equal(stalled->frame.tick, room->tick);
+        assert_in_range(stalled->received[SB_MSG_FRAME] - frames, 2, 5);
+        assert_int_equal(healthy->skipped_ticks, 0);
+        rig_free(test);
+    }
+}
+
+TEST(a_short_stall_loses_no_delta) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=stress,particles=2000");
+    rig_client *viewer = rig_join(test, delta);
+    rig_run(test, 2);
+    viewer->stalled = true;
+    rig_run(test, 0.5);
+    viewer->stalled = false;
+    rig_run(test, 0.002);
+    assert_int_equal(viewer->received[SB_MSG_FRAME], room->tick);
+    assert_int_equal(viewer->keys, 1);
+    rig_free(test);
+}
+
+TEST(a_crowd_of_joiners_shares_rationed_key_frames) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=stress,particles=2000");
+    rig_client *healthy = rig_join(test, delta), *nagging = rig_join(test, delta);
+    test->errand_delay_percent = 80;
+    for (int i = 0; i < 200; i++) {
+        rig_join(test, delta);
+        change_view(nagging, SB_ABSENT, SB_UNSAID, true);
+        rig_run(test, 0.005);
+    }
+    assert_in_range(room->metrics.key_frames, 2, 11);
+    change_view(nagging, SB_ABSENT, SB_YES, false);
+    test->errand_delay_percent = 0;
+    rig_run(test, 0.2);
+    for (size_t i = 0; i < 202; i++) {
+        assert_true(test->clients[i] == nagging || test->clients[i]->frame.tick == room->tick);
+    }
+    assert_int_equal(healthy->keys, 1);
+    assert_int_equal(healthy->received[SB_MSG_FRAME], room->tick);
+    rig_free(test);
+}
+
+TEST(max_particles_picks_the_finest_tier_that_fits) {
+    rig *test = rig_new(rig_config());
+    rig_room(test, "main=empty");
+    rig_client *viewer =
+        rig_join(test, (sb_hello){.encoding = SB_ENCODING_DELTA, .max_particles = 1500});
+    rig_add(rig_join(test, (sb_hello){.paused = true}), 16000, 5, 180);
+    rig_run(test, 0.5);
+    assert_int_equal(viewer->frame.total, 16000);
+    assert_in_range(viewer->frame.count, 850, 1150);
+    change_view(viewer, 5000, SB_UNSAID, false);
+    rig_run(test, 0.1);
+    assert_in_range(viewer->frame.count, 3700, 4300);
+    rig_run(test, 3);
+    assert_int_equal(viewer->frame.tier, 0);
+    rig_free(test);
+}
+
+TEST(a_paused_viewer_gets_no_frames_and_then_a_key_frame) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=fireworks");
+    rig_client *viewer = rig_join(test, delta);
+    rig_run(test, 0.505);
+    change_view(viewer, SB_ABSENT, SB_YES, false);
+    rig_run(test, 1);
+    assert_int_equal(viewer->frame.tick, 10);
+    assert_true(sb_ring_is_empty(&room->channels));
+    change_view(viewer, SB_ABSENT, SB_NO, false);
+    rig_run(test, 0.05);
+    assert_true(viewer->frame.key && viewer->frame.tick == 31);
+    rig_free(test);
+}
+
+/* How far behind the room the viewer is at worst, in seconds. */
+static double worst_lag(rig *test, const sb_room *room, const rig_client *viewer, double seconds) {
+    uint64_t worst = 0;
+    for (int step = 0; step < seconds * 100; step++) {
+        rig_run(test, 0.01);
+        worst = SB_MAX(worst, viewer->has_frame ? room->tick - viewer->frame.tick : 0);
+    }
+    return (double)worst / room->stage->rate + (double)viewer->round_trip_ns / 2 / SB_SECOND;
+}
+
+TEST(acks_fit_the_stream_to_the_link_down_and_up_again) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=stress,particles=50000,seed=1");
+    rig_run(test, 1);
+    rig_client *viewer = rig_join(test, (sb_hello){.encoding = SB_ENCODING_DELTA, .acks = true});
+    viewer->round_trip_ns = 200 * SB_MILLISECOND;
+    viewer->bytes_per_second = 250000;
+    assert_true(worst_lag(test, room, viewer, 12) < 0.5);
+    assert_in_range(viewer->frame.tier, 1, 3);
+    unsigned tier = viewer->frame.tier;
+
+    viewer->bytes_per_second = 40000;
+    rig_run(test, 4);
+    assert_true(worst_lag(test, room, viewer, 3) < 0.6);
+    assert_true(viewer->frame.tier > tier);
+
+    viewer->bytes_per_second = 0;
+    rig_run(test, 9);
+    assert_true(viewer->frame.tier == 0 && viewer->frame.divisor == 1);
+    rig_free(test);
+}
+
+TEST(without_acks_or_a_limit_a_slow_viewer_is_never_thinned) {
+    rig *test = rig_new(rig_config());
+    rig_room(test, "main=stress,particles=5000");
+    rig_client *viewer = rig_join(test, (sb_hello){0});
+    viewer->bytes_per_second = 200000;
+    rig_run(test, 3);
+    assert_true(viewer->skipped_ticks > 100 && viewer->frame.total > 4000);
+    assert_int_equal(viewer->frame.count, viewer->frame.total);
+    rig_free(test);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rooms_keep_their_own_rates_without_drift),
+        cmocka_unit_test(a_room_catches_up_on_a_quarter_of_a_second_at_most),
+        cmocka_unit_test(an_input_shows_in_the_next_frame),
+        cmocka_unit_test(a_steady_tick_allocates_nothing),
+        cmocka_unit_test(viewers_of_a_stream_share_one_frame),
+        cmocka_unit_test(a_stalled_viewer_costs_bounded_memory_and_resumes_at_a_recent_frame),
+        cmocka_unit_test(a_short_stall_loses_no_delta),
+        cmocka_unit_test(a_crowd_of_joiners_shares_rationed_key_frames),
+        cmocka_unit_test(max_particles_picks_the_finest_tier_that_fits),
+        cmocka_unit_test(a_paused_viewer_gets_no_frames_and_then_a_key_frame),
+        cmocka_unit_test(acks_fit_the_stream_to_the_link_down_and_up_again),
+        cmocka_unit_test(without_acks_or_a_limit_a_slow_viewer_is_never_thinned),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
