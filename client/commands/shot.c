@@ -4,11 +4,11 @@
 #include "base/log.h"
 #include "base/pool.h"
 #include "command.h"
-#include "net/connection.h"
 #include "trace/tracer.h"
+#include "visit.h"
 #include "wire/decoder.h"
 
-enum { EXPOSURE_MS = 700, FRAME_PATIENCE_MS = 10000, DAMAGED_KEYS_MAX = 3 };
+enum { EXPOSURE_MS = 700, DAMAGED_MAX = 3 };
 
 typedef struct {
     const char *output;
@@ -38,22 +38,14 @@ static const sb_usage usage = {"skyburst shot", "[ADDR] -o FILE",
 
 typedef struct {
     choices chosen;
-    uv_timer_t timer;
-    sb_connection *connection;
     sb_decoder *decoder;
     sb_renderer *renderer;
     sb_camera camera;
     sb_drawing drawing; /* Its frame is NULL until there is a good one. */
     uint64_t last_tick, last_ns;
-    unsigned damaged_keys;
-    bool saved;
+    unsigned damaged;
     sb_error error;
 } shoot;
-
-static void stop(shoot *self) {
-    sb_connection_close(self->connection);
-    uv_close((uv_handle_t *)&self->timer, NULL);
-}
 
 static bool save_traced(shoot *self) {
     sb_pool *pool = sb_pool_new(sb_pool_default_threads(), &self->error);
@@ -79,116 +71,85 @@ static bool save_drawn(shoot *self) {
     return saved;
 }
 
-/* Saves the newest frame. Without one, the error that is already set stands. */
-static void finish(shoot *self) {
-    if (self->drawing.frame) {
-        self->saved = self->chosen.raytrace ? save_traced(self) : save_drawn(self);
-    }
-    stop(self);
+static void finish(sb_visit *visit, bool saved) {
+    shoot *self = visit->user;
+    sb_visit_end(visit,
+                 saved ? SB_EXIT_DONE
+                       : sb_complain(usage.program, SB_EXIT_FAILED, "%s", self->error.message));
 }
 
-static void on_timer(uv_timer_t *timer) {
-    finish(timer->data);
-}
-
-static void await_frame(shoot *self) {
-    self->drawing.frame = NULL;
-    uv_timer_start(&self->timer, on_timer, FRAME_PATIENCE_MS, 0);
-}
-
-static void on_welcome(shoot *self) {
-    const sb_stage *stage = &sb_connection_welcome(self->connection)->stage;
+static void on_welcome(shoot *self, const sb_stage *stage) {
     self->camera = sb_camera_chosen(stage, &self->chosen.picture.camera);
     self->drawing = (sb_drawing){stage, .camera = &self->camera};
     sb_picture_size(self->chosen.picture.size, stage, &self->drawing.width, &self->drawing.height,
                     NULL);
     sb_renderer_forget(self->renderer);
-    sb_fail(&self->error, "the room sent no frame in %d seconds", FRAME_PATIENCE_MS / 1000);
-    await_frame(self);
 }
 
-static void on_damage(shoot *self, sb_bytes body, const sb_error *why) {
+/* The deltas that follow a damaged frame fail too, and do not count. */
+static void on_damage(sb_visit *visit, sb_bytes body) {
+    shoot *self = visit->user;
     sb_frame header;
-    bool was_key = !sb_frame_peek(body, &header, NULL) || header.key;
-    if (!self->drawing.frame && !was_key) {
+    if (self->damaged && !self->drawing.frame && sb_frame_peek(body, &header, NULL) &&
+        !header.key) {
         return;
     }
-    self->error = *why;
-    await_frame(self);
+    self->drawing.frame = NULL;
     sb_message message = sb_message_new(SB_MSG_VIEW);
     message.view.key = true;
-    sb_connection_send(self->connection, &message);
-    if (++self->damaged_keys == DAMAGED_KEYS_MAX) {
-        finish(self);
+    sb_connection_send(visit->connection, &message);
+    if (++self->damaged == DAMAGED_MAX) {
+        finish(visit, false);
     }
 }
 
-static void on_frame(shoot *self, sb_bytes body) {
-    sb_error why;
-    const sb_frame *frame = NULL;
-    if (sb_decoder_read(self->decoder, body, &why)) {
-        frame = sb_decoder_frame(self->decoder);
-        sb_fail_memory(&why);
-    }
-    if (!frame) {
-        on_damage(self, body, &why);
-        return;
-    }
+static void on_frame(sb_visit *visit, const sb_frame *frame) {
+    shoot *self = visit->user;
     if (!self->drawing.frame) {
-        unsigned lead_in = self->chosen.raytrace ? 0 : sb_renderer_lead_in(self->drawing.stage);
-        self->last_tick = frame->tick + lead_in;
+        bool at_once = self->chosen.raytrace || sb_connection_welcome(visit->connection)->paused;
+        self->last_tick = frame->tick + (at_once ? 0 : sb_renderer_lead_in(self->drawing.stage));
         self->last_ns = sb_clock_now_ns() + EXPOSURE_MS * SB_MILLISECOND;
-        uv_timer_start(&self->timer, on_timer, EXPOSURE_MS, 0);
     }
     self->drawing.frame = frame;
-    if (frame->tick >= self->last_tick || sb_clock_now_ns() >= self->last_ns ||
-        !sb_renderer_expose(self->renderer, &self->drawing, NULL)) {
-        finish(self);
+    if (frame->tick >= self->last_tick || sb_clock_now_ns() >= self->last_ns) {
+        finish(visit, self->chosen.raytrace ? save_traced(self) : save_drawn(self));
+    } else if (!sb_renderer_expose(self->renderer, &self->drawing, &self->error)) {
+        finish(visit, false);
     }
 }
 
-static void on_message(void *user, const sb_message *message, sb_bytes body) {
-    shoot *self = user;
+static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body) {
+    shoot *self = visit->user;
     if (message->type == SB_MSG_WELCOME) {
-        on_welcome(self);
-    } else if (message->type == SB_MSG_FRAME && self->drawing.stage) {
-        on_frame(self, body);
+        on_welcome(self, &sb_connection_welcome(visit->connection)->stage);
+    }
+    if (message->type != SB_MSG_FRAME || !self->drawing.stage) {
+        return;
+    }
+    if (!sb_decoder_read(self->decoder, body, &self->error)) {
+        on_damage(visit, body);
+        return;
+    }
+    const sb_frame *frame = sb_decoder_frame(self->decoder);
+    if (frame) {
+        on_frame(visit, frame);
+    } else {
+        finish(visit, sb_fail_memory(&self->error));
     }
 }
 
-static void on_outage(void *user, const sb_outage *outage) {
-    shoot *self = user;
-    sb_fail(&self->error, "%s", outage->reason);
-    finish(self);
-}
-
-static bool take(shoot *self, const sb_address *address) {
-    uv_loop_t loop;
-    int status = uv_loop_init(&loop);
-    if (status < 0) {
-        return sb_fail(&self->error, "cannot start: %s", uv_strerror(status));
-    }
-    uv_timer_init(&loop, &self->timer);
-    self->timer.data = self;
+static int take(shoot *self, const char *address) {
+    sb_visit visit = {usage.program, address, sb_message_new(SB_MSG_HELLO).hello,
+                      .on_message = on_message, .user = self};
+    visit.hello.encoding = SB_ENCODING_DELTA;
     self->decoder = sb_decoder_new();
     self->renderer = sb_renderer_new();
-    sb_hello hello = sb_message_new(SB_MSG_HELLO).hello;
-    hello.token = sb_connection_token();
-    hello.encoding = SB_ENCODING_DELTA;
-    if (self->decoder && self->renderer) {
-        self->connection = sb_connection_open(
-            &loop, &(sb_connection_options){*address, hello, .quiet = true, .user = self,
-                                            .on_message = on_message, .on_outage = on_outage});
-    }
-    if (!self->connection) {
-        sb_fail_memory(&self->error);
-        stop(self);
-    }
-    uv_run(&loop, UV_RUN_DEFAULT);
-    uv_loop_close(&loop);
+    int status = self->decoder && self->renderer
+                     ? sb_visit_run(&visit)
+                     : sb_complain(usage.program, SB_EXIT_FAILED, "out of memory");
     sb_renderer_free(self->renderer);
     sb_decoder_free(self->decoder);
-    return self->saved;
+    return status;
 }
 
 static bool check(const choices *chosen, sb_error *error) {
@@ -205,18 +166,14 @@ static bool check(const choices *chosen, sb_error *error) {
 static int run(int argc, char **argv) {
     shoot self = {.chosen = {.picture = SB_PICTURE_UNCHOSEN, .quality = SB_TRACE_DEFAULTS}};
     sb_texts operands;
-    sb_address address;
     int status;
     if (!sb_options_parse(&usage, argc, argv, &self.chosen, &operands, &status)) {
         return status;
     }
-    if (!check(&self.chosen, &self.error) ||
-        !sb_address_parse(&address, operands.count ? operands.items[0] : NULL, &self.error)) {
+    if (!check(&self.chosen, &self.error)) {
         return sb_complain(usage.program, SB_EXIT_USAGE, "%s", self.error.message);
     }
-    return take(&self, &address)
-               ? SB_EXIT_DONE
-               : sb_complain(usage.program, SB_EXIT_FAILED, "%s", self.error.message);
+    return take(&self, operands.count ? operands.items[0] : NULL);
 }
 
 const sb_command sb_command_shot = {"shot", "Save one frame of a room as a picture.", run};
