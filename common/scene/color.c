@@ -113,7 +113,8 @@ static bool take_opacity(char *text, double *opacity) {
     if (!space || !sb_text_has_suffix(space, "%")) {
         return true;
     }
-    space[strlen(space) - 1] = *space = 0;
+    space[strlen(space) - 1] = 0;
+    *space = 0;
     return sb_text_number(space + 1, opacity) && *opacity >= 0 && *opacity <= 100;
 }
 

@@ -1,0 +1,67 @@
+/* `skyburst scenes`: lists the built-in scenes, or prints one. */
+#include "base/log.h"
+#include "command.h"
+#include "local/run.h"
+#include "scene/reference.h"
+
+#define PROGRAM "skyburst scenes"
+
+static const sb_usage usage = {
+    PROGRAM,
+    "[NAME]",
+    "Lists the built-in scenes, or prints one as a scene file to start from. A copy runs the same "
+    "under any file name.",
+    (const sb_option[]){{"reference", SB_OPTION_FLAG, 0, NULL,
+                         "Print the reference of every key of a scene file instead."},
+                        {0}},
+    0,
+    1,
+    "Example:\n  skyburst scenes fire > mine.yaml\n"};
+
+static int show(const char *name, bool whole) {
+    sb_error error;
+    sb_scene *scene = sb_scene_builtin(name, NULL, &error);
+    if (!scene) {
+        return sb_run_complain(PROGRAM, &error);
+    }
+    const char *description = sb_scene_stage(scene)->description;
+    if (whole) {
+        fputs(sb_scene_yaml(scene), stdout);
+    } else {
+        printf("%-11s %s\n", name, description ? description : "");
+    }
+    sb_scene_release(scene);
+    return SB_EXIT_DONE;
+}
+
+static int print_reference(void) {
+    sb_buffer page = {0};
+    sb_reference_write(&page);
+    fputs(sb_buffer_string(&page), stdout);
+    int status = page.failed ? sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory") : SB_EXIT_DONE;
+    sb_buffer_free(&page);
+    return status;
+}
+
+static int scenes(int argc, char **argv) {
+    sb_texts operands = {0};
+    bool reference = false;
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, &reference, &operands, &status)) {
+        return status;
+    }
+    if (reference) {
+        return operands.count ? sb_complain(PROGRAM, SB_EXIT_USAGE, "--reference takes no NAME")
+                              : print_reference();
+    }
+    if (operands.count) {
+        return show(operands.items[0], true);
+    }
+    status = SB_EXIT_DONE;
+    for (size_t i = 0; i < sb_builtin_count() && status == SB_EXIT_DONE; i++) {
+        status = show(sb_builtin_at(i)->name, false);
+    }
+    return status;
+}
+
+const sb_command sb_command_scenes = {"scenes", "List the built-in scenes, or print one.", scenes};

@@ -1,0 +1,145 @@
+/* `skyburst simulate`: runs a scene with no server and prints its exact state. */
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "command.h"
+#include "local/inputs.h"
+#include "local/run.h"
+
+#define PROGRAM "skyburst simulate"
+
+typedef struct {
+    int64_t ticks, every;
+    const char *input;
+    bool hash;
+    sb_run_choice run;
+} arguments;
+
+static const sb_usage usage = {
+    PROGRAM,
+    "SCENE [OPTIONS]",
+    "Runs SCENE, a built-in name or a file, with no server, and prints its state after the last "
+    "tick as a JSON line: tick, count, and particles in drawing order.\n"
+    "Tick 0 is the starting state; each later tick applies its inputs, emits, then moves. Hashes "
+    "and random sequences are stable only within a release.",
+    (const sb_option[]){
+        {"ticks", SB_OPTION_INTEGER, offsetof(arguments, ticks), "N",
+         "How many ticks to run. Default: 60.", 0, 1e15},
+        {"every", SB_OPTION_INTEGER, offsetof(arguments, every), "N",
+         "Also print after ticks N, 2N, and so on.", 1, 1e15},
+        {"input", SB_OPTION_TEXT, offsetof(arguments, input), "FILE",
+         "JSON lines of add and pointer messages, each with a tick and, to tell several apart, a "
+         "player number."},
+        {"hash", SB_OPTION_FLAG, offsetof(arguments, hash), NULL,
+         "Print a hash of the whole state in place of the particles."},
+        {"run", SB_OPTION_GROUP, offsetof(arguments, run), .group = sb_run_options},
+        {0}},
+    1,
+    1,
+    "Example:\n  skyburst simulate stress --ticks 120 --set particles=5000 --hash\n"};
+
+static void put_numbers(sb_buffer *out, const sb_block *block, size_t index) {
+    static const struct {
+        const char *start;
+        sb_column column;
+    } keys[] = {{"{\"x\":", SB_COLUMN_X},           {",\"y\":", SB_COLUMN_Y},
+                {",\"z\":", SB_COLUMN_Z},           {",\"dx\":", SB_COLUMN_DX},
+                {",\"dy\":", SB_COLUMN_DY},         {",\"dz\":", SB_COLUMN_DZ},
+                {",\"radius\":", SB_COLUMN_RADIUS}, {",\"mass\":", SB_COLUMN_MASS}};
+    for (size_t i = 0; i < SB_COUNT(keys); i++) {
+        const double *column = block->columns[keys[i].column];
+        if (column) {
+            sb_buffer_text(out, keys[i].start);
+            sb_json_double(out, column[index]);
+        }
+    }
+}
+
+static void put_block(sb_buffer *out, const sb_world *world, const sb_block *block) {
+    const char *const *kinds = sb_scene_stage(sb_world_scene(world))->kinds.items;
+    sb_color colors[SB_BLOCK_CAPACITY];
+    sb_view_shade(sb_world_view(world), block, &(sb_shade_output){.color = colors});
+    for (size_t i = 0; i < block->count; i++) {
+        sb_buffer_text(out, block->first + i ? "," : "");
+        put_numbers(out, block, i);
+        sb_buffer_printf(out, ",\"lifetime\":%" PRId32 ",\"kind\":", block->life[i]);
+        sb_json_string(out, kinds[sb_tag_kind(block->tag[i])]);
+        sb_buffer_text(out, ",\"color\":");
+        sb_json_color(out, colors[i]);
+        sb_buffer_text(out, "}");
+    }
+}
+
+static bool print_state(const sb_world *world, bool hash, sb_error *error) {
+    const sb_view *view = sb_world_view(world);
+    printf("{\"tick\":%" PRIu64 ",\"count\":%zu,", view->tick, view->count);
+    if (hash) {
+        printf("\"hash\":\"%016" PRIx64 "\"}\n", sb_world_hash(world));
+        return true;
+    }
+    sb_buffer text = {0};
+    fputs("\"particles\":[", stdout);
+    for (size_t i = 0; i < view->block_count && !text.failed && !ferror(stdout); i++) {
+        sb_buffer_clear(&text);
+        put_block(&text, world, view->blocks[i]);
+        fputs(sb_buffer_string(&text), stdout);
+    }
+    puts("]}");
+    bool failed = text.failed;
+    sb_buffer_free(&text);
+    return !failed || sb_fail_memory(error);
+}
+
+static bool play(const arguments *args, const sb_run *run, sb_inputs *inputs, sb_error *error) {
+    for (int64_t tick = 1; tick <= args->ticks && !ferror(stdout); tick++) {
+        if (!sb_inputs_apply(inputs, tick, run->world, error)) {
+            return false;
+        }
+        sb_world_tick(run->world, run->executor);
+        bool due = args->every && tick % args->every == 0 && tick < args->ticks;
+        if (due && !print_state(run->world, args->hash, error)) {
+            return false;
+        }
+    }
+    return ferror(stdout) || print_state(run->world, args->hash, error);
+}
+
+static void report_losses(const sb_world *world) {
+    sb_counters counters = sb_world_counters(world);
+    if (counters.dropped) {
+        sb_complain(PROGRAM, SB_EXIT_DONE,
+                    "warning: %" PRIu64 " particles were dropped at max-particles",
+                    counters.dropped);
+    }
+    if (counters.non_finite) {
+        sb_complain(PROGRAM, SB_EXIT_DONE,
+                    "warning: %" PRIu64 " particles were removed when their numbers overflowed",
+                    counters.non_finite);
+    }
+}
+
+static int simulate(int argc, char **argv) {
+    arguments args = {.ticks = 60, .run = SB_RUN_DEFAULTS};
+    sb_texts operands = {0};
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, &args, &operands, &status)) {
+        return status;
+    }
+    sb_run run;
+    sb_inputs inputs = {0};
+    sb_error error;
+    status = sb_run_start(PROGRAM, operands.items[0], &args.run, &run);
+    if (status == SB_EXIT_DONE) {
+        bool ok = (!args.input || sb_inputs_read(&inputs, args.input, &error)) &&
+                  play(&args, &run, &inputs, &error);
+        report_losses(run.world);
+        status = ok ? SB_EXIT_DONE : sb_run_complain(PROGRAM, &error);
+    }
+    sb_inputs_free(&inputs);
+    sb_run_stop(&run);
+    return status;
+}
+
+const sb_command sb_command_simulate = {
+    "simulate", "Run a scene with no server and print its state.", simulate};
