@@ -68,6 +68,11 @@ typedef struct sb_block {
     sb_kind_set kinds; /* Includes every kind present, and perhaps some that are gone. */
 } sb_block;
 
+/* Asks for a cache line that will be needed one block from now. */
+static inline void sb_prefetch(const void *address) {
+    __builtin_prefetch(address, 1, 2);
+}
+
 /* A tag's low byte is the kind. The other 24 bits are uniformly random and fixed at birth. */
 static inline unsigned sb_tag_kind(uint32_t tag) {
     return tag & 0xff;

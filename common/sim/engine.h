@@ -93,9 +93,25 @@ sb_result sb_engine_add(sb_engine *engine, int kind, const sb_addition *addition
 /* The same, except that a scene with open edges takes one from anywhere. */
 sb_result sb_engine_insert(sb_engine *engine, int kind, const sb_addition *addition);
 
+/* The slow half of sb_engine_append. */
+sb_block *sb_engine_extend(sb_engine *engine);
+
 /* Room for one particle, the last of the block returned, with only its tag set; or NULL, when it
  * is counted as dropped. */
-sb_block *sb_engine_append(sb_engine *engine, int kind);
+static inline sb_block *sb_engine_append(sb_engine *engine, int kind) {
+    sb_store *store = &engine->store;
+    sb_block *block = store->block_count ? store->blocks[store->block_count - 1] : NULL;
+    if (!block || block->count == SB_BLOCK_CAPACITY || store->count >= engine->max_particles) {
+        block = sb_engine_extend(engine);
+    }
+    if (block) {
+        uint32_t bits = sb_random_bits(engine->tags, (uint32_t)engine->added++);
+        block->tag[block->count++] = (bits & ~0xffU) | (uint32_t)kind;
+        block->kinds |= (sb_kind_set)1 << kind;
+        store->count++;
+    }
+    return block;
+}
 
 /* Sets off a source's count, or one tick of its rate, at a pointer that has just moved by `path`.
  */

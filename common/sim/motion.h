@@ -1,19 +1,22 @@
-/* The kernels that every block goes through on every tick. */
+/* The kernels that every block goes through on every tick.
+ *
+ * A large store is bound by memory, so each kernel prefetches part of `ahead`, the next block, as
+ * it computes. With none to come, `ahead` is the block itself. */
 #pragma once
 
 #include "base/simd.h"
 #include "sim/program.h"
 #include "sim/store.h"
 
-/* Moves each particle by its kind's sb_motion, unless an updater integrates that kind. Meanwhile
- * it prefetches `ahead`, the next block, which may be NULL. */
+/* Moves each particle by its kind's sb_motion, unless an updater integrates that kind. */
 SB_DECLARE_KERNEL(void, sb_motion_move,
                   (const sb_program *program, sb_block *block, const sb_block *ahead));
 
 /* Takes `ticks` from each life, and marks what must go: those already in report->removed, the
  * expired, and those off a bounded scene or no longer finite. Returns how many. */
 SB_DECLARE_KERNEL(size_t, sb_motion_cull,
-                  (const sb_program *program, sb_block *block, int ticks, sb_block_report *report));
+                  (const sb_program *program, sb_block *block, const sb_block *ahead, int ticks,
+                   sb_block_report *report));
 
 /* Sets the bit of each particle that is not of `kinds`, and those past the block's count. */
 SB_DECLARE_KERNEL(void, sb_motion_others,

@@ -37,17 +37,19 @@ static inline wide_f64 by_kind(const double *table, const uint32_t *tag) {
         (wide_f64){table[kind[0]]});
 }
 
-static void move_alike(double *position, double *velocity, size_t count, double gravity,
-                       double damping) {
+static void move_alike(double *position, double *velocity, const double *ahead, size_t count,
+                       double gravity, double damping) {
     if (gravity == 0 && damping == 1) {
 #pragma GCC unroll 2
         SB_EACH_64(i, count) {
+            sb_prefetch(ahead + i);
             wide_f64_add_to(position + i, wide_f64_load(velocity + i));
         }
         return;
     }
 #pragma GCC unroll 2
     SB_EACH_64(i, count) {
+        sb_prefetch(ahead + i);
         wide_f64 speed = wide_f64_load(velocity + i);
         wide_f64_add_to(position + i, speed);
         wide_f64_store(velocity + i, (speed + gravity) * damping);
@@ -70,20 +72,21 @@ static void move_mixed(double *position, double *velocity, const uint32_t *tag, 
 }
 
 void SB_KERNEL(sb_motion_move)(const sb_program *program, sb_block *block, const sb_block *ahead) {
-    (void)ahead;
+
     size_t count = block->count;
     if (!count || !(block->kinds & ~program->integrated)) {
         return;
     }
-    /* The last vector looks its lanes' kinds up too, so they must be kinds that are present. */
-    sb_fill_32(block->tag + count, SB_LANES64, block->tag);
+
     for (int axis = 0; axis < program->dimensions; axis++) {
         axis_motion motion;
         gather_motions(program, block->kinds, axis, &motion);
         if (motion.moves_all && motion.same_gravity && motion.same_damping) {
-            move_alike(block->position[axis], block->velocity[axis], count,
+            move_alike(block->position[axis], block->velocity[axis], ahead->position[axis], count,
                        motion.gravity[motion.any], motion.damping[motion.any]);
         } else {
+            /* The last vector looks its lanes' kinds up too, so they must be ones that exist. */
+            sb_fill_32(block->tag + count, SB_LANES64, block->tag);
             move_mixed(block->position[axis], block->velocity[axis], block->tag, count, &motion);
         }
     }
@@ -117,12 +120,15 @@ static inline unsigned age(int32_t *life, int ticks) {
 }
 
 static inline __attribute__((always_inline)) void judge(const sb_program *program, sb_block *block,
-                                                        int ticks, int axes, bool bounded,
-                                                        uint8_t *placed, uint8_t *expired) {
+                                                        const sb_block *ahead, int ticks, int axes,
+                                                        bool bounded, uint8_t *placed,
+                                                        uint8_t *expired) {
     const double *const position[] = {block->position[0], block->position[1], block->position[2]};
     const double extent[] = {program->extent[0], program->extent[1], program->extent[2]};
+    const double *coming = ahead->velocity[0];
     int32_t *life = block->life;
     for (size_t i = 0, count = block->count; i < count; i += 8) {
+        sb_prefetch(coming + i);
         placed[i / 8] = (uint8_t)placed_well(position, extent, i, axes, bounded);
         expired[i / 8] = (uint8_t)age(life + i, ticks);
     }
@@ -133,19 +139,19 @@ static uint64_t word_within(size_t count, size_t word) {
     return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1;
 }
 
-size_t SB_KERNEL(sb_motion_cull)(const sb_program *program, sb_block *block, int ticks,
-                                 sb_block_report *report) {
+size_t SB_KERNEL(sb_motion_cull)(const sb_program *program, sb_block *block, const sb_block *ahead,
+                                 int ticks, sb_block_report *report) {
     uint64_t placed[SB_BLOCK_WORDS] = {0}, expired[SB_BLOCK_WORDS] = {0};
     bool bounded = program->edges == SB_EDGES_REMOVE;
     /* Spelled out so that each loop is compiled with its constants. */
     if (program->dimensions == 2 && bounded) {
-        judge(program, block, ticks, 2, true, (uint8_t *)placed, (uint8_t *)expired);
+        judge(program, block, ahead, ticks, 2, true, (uint8_t *)placed, (uint8_t *)expired);
     } else if (program->dimensions == 2) {
-        judge(program, block, ticks, 2, false, (uint8_t *)placed, (uint8_t *)expired);
+        judge(program, block, ahead, ticks, 2, false, (uint8_t *)placed, (uint8_t *)expired);
     } else if (bounded) {
-        judge(program, block, ticks, 3, true, (uint8_t *)placed, (uint8_t *)expired);
+        judge(program, block, ahead, ticks, 3, true, (uint8_t *)placed, (uint8_t *)expired);
     } else {
-        judge(program, block, ticks, 3, false, (uint8_t *)placed, (uint8_t *)expired);
+        judge(program, block, ahead, ticks, 3, false, (uint8_t *)placed, (uint8_t *)expired);
     }
     size_t count = 0;
     report->before = (uint32_t)block->count;

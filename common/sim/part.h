@@ -83,6 +83,7 @@ typedef struct {
     sb_random random; /* This updater's own stream; sb_random_fork(random, tick) varies it. */
     const sb_hand *hands;
     size_t hand_count;
+    const sb_block *ahead; /* In `step`: the next block, for a slow updater to prefetch. */
 } sb_context;
 
 /* All of a system, for hooks that run once a tick. They may change positions and velocities, and

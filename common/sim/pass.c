@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "sim/emit.h"
 #include "sim/motion.h"
+#include "sim/pack.h"
 
 enum { BLOCKS_A_SLICE = 48, KIND_CENSUS_TICKS = 8 };
 
@@ -61,7 +62,7 @@ static void step_some(const sb_context *context, sb_block *block, sb_block *copy
     uint64_t bits[SB_BLOCK_WORDS], copy_doomed[SB_BLOCK_WORDS] = {0};
     SB_PICK(sb_motion_others)(block, context->updater->kinds, bits);
     copy->count = 0;
-    sb_block_pack(copy, block, bits);
+    SB_PICK(sb_pack_block)(copy, block, bits, NULL);
     if (!copy->count) {
         return;
     }
@@ -85,14 +86,15 @@ static void step_some(const sb_context *context, sb_block *block, sb_block *copy
     }
 }
 
-static void run_updaters(const sb_engine *engine, sb_block *block, sb_block *scratch,
-                         uint64_t *doomed) {
+static void run_updaters(const sb_engine *engine, sb_block *block, const sb_block *ahead,
+                         sb_block *scratch, uint64_t *doomed) {
     for (size_t step = 0; step < engine->program->step_count; step++) {
         const sb_updater *updater = &engine->program->steps[step];
         if (!updater->type->step || !(updater->kinds & block->kinds)) {
             continue;
         }
         sb_context context = sb_engine_context(engine, step);
+        context.ahead = ahead;
         if (block->kinds & ~updater->kinds) {
             step_some(&context, block, scratch, doomed);
         } else {
@@ -206,8 +208,8 @@ static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, co
     }
     memset(report->removed, 0, sizeof report->removed);
     SB_PICK(sb_motion_move)(program, block, ahead);
-    run_updaters(engine, block, worker->scratch, report->removed);
-    size_t removed = SB_PICK(sb_motion_cull)(program, block, 1, report);
+    run_updaters(engine, block, ahead, worker->scratch, report->removed);
+    size_t removed = SB_PICK(sb_motion_cull)(program, block, ahead, 1, report);
     if (block->kinds & program->immortal) {
         keep_immortals(program, block);
     }
@@ -220,6 +222,13 @@ static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, co
     return removed;
 }
 
+static void prefetch_header(const sb_block *block, const sb_block_report *report) {
+    for (size_t offset = 0; offset < sizeof *block; offset += SB_CACHE_LINE) {
+        __builtin_prefetch((const char *)block + offset);
+        __builtin_prefetch((const char *)report + offset);
+    }
+}
+
 static void run_slice(void *context, size_t index, unsigned worker_index) {
     const pass *job = context;
     const sb_store *store = &job->engine->store;
@@ -229,15 +238,17 @@ static void run_slice(void *context, size_t index, unsigned worker_index) {
     for (size_t b = first, end = SB_MIN(first + BLOCKS_A_SLICE, store->block_count); b < end; b++) {
         sb_block *block = store->blocks[b];
         sb_block_report *report = &store->reports[b];
-        size_t removed =
-            step_block(job, worker, block, b + 1 < end ? store->blocks[b + 1] : NULL, report);
+        const sb_block *ahead = store->blocks[SB_MIN(b + 1, end - 1)];
+        prefetch_header(store->blocks[SB_MIN(b + 2, end - 1)],
+                        &store->reports[SB_MIN(b + 1, end - 1)]);
+        size_t removed = step_block(job, worker, block, ahead, report);
         if (previous && previous->count + block->count - removed <= SB_BLOCK_CAPACITY) {
-            sb_block_pack(previous, block, report->removed);
+            SB_PICK(sb_pack_block)(previous, block, report->removed, ahead);
             block->count = 0;
             continue;
         }
         if (removed) {
-            sb_block_pack(block, block, report->removed);
+            SB_PICK(sb_pack_block)(block, block, report->removed, ahead);
         }
         previous = block->count ? block : previous;
     }

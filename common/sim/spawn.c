@@ -1,6 +1,7 @@
 #include "sim/spawn.h"
 
 #include "sim/motion.h"
+#include "sim/pack.h"
 
 enum { BLOCKS_A_TASK = 16 };
 
@@ -31,8 +32,8 @@ static void fill_block(const filling *job, sb_block *block) {
 
     /* Births obey the same rule as `add`. */
     sb_block_report refused = {0};
-    if (SB_PICK(sb_motion_cull)(job->batch.engine->program, &born, 0, &refused)) {
-        sb_block_pack(&born, &born, refused.removed);
+    if (SB_PICK(sb_motion_cull)(job->batch.engine->program, &born, &born, 0, &refused)) {
+        SB_PICK(sb_pack_block)(&born, &born, refused.removed, NULL);
         block->count = old + born.count;
     }
 }
@@ -112,17 +113,10 @@ void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, size_t most, sb_e
     }
 }
 
-sb_block *sb_engine_append(sb_engine *engine, int kind) {
-    sb_store *store = &engine->store;
-    sb_block *block = store->count < engine->max_particles ? block_with_room(store) : NULL;
-    if (!block) {
-        engine->dropped++;
-        return NULL;
-    }
-    block->tag[block->count++] =
-        (sb_random_bits(engine->tags, (uint32_t)engine->added++) & ~0xffU) | (uint32_t)kind;
-    block->kinds |= (sb_kind_set)1 << kind;
-    store->count++;
+sb_block *sb_engine_extend(sb_engine *engine) {
+    sb_block *block =
+        engine->store.count < engine->max_particles ? block_with_room(&engine->store) : NULL;
+    engine->dropped += !block;
     return block;
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "sim/pack.h"
 
 enum {
     HEADER_BYTES = (sizeof(sb_block) + SB_CACHE_LINE - 1) / SB_CACHE_LINE * SB_CACHE_LINE,
@@ -48,26 +47,6 @@ sb_block sb_block_slice(const sb_block *block, size_t start, size_t count) {
         }
     }
     return slice;
-}
-
-void sb_block_pack(sb_block *to, const sb_block *from, const uint64_t *removed) {
-    /* In place, whatever stands before the first gap is already where it belongs. */
-    size_t skip = 0;
-    while (to == from && skip + 64 <= from->count && !removed[skip / 64]) {
-        skip += 64;
-    }
-    size_t start = to == from ? skip : to->count, kept = 0;
-    __typeof__(&sb_pack_32_scalar) pack_32 = SB_PICK(sb_pack_32), pack_64 = SB_PICK(sb_pack_64);
-    for (sb_column column = 0; column < SB_COLUMN_COUNT; column++) {
-        size_t width = sb_column_width(column);
-        if (from->columns[column]) {
-            kept = (width == 8 ? pack_64 : pack_32)((char *)to->columns[column] + start * width,
-                                                    (char *)from->columns[column] + skip * width,
-                                                    removed + skip / 64, from->count - skip);
-        }
-    }
-    to->count = start + kept;
-    to->kinds |= from->kinds;
 }
 
 static void retire(sb_store *store, sb_block *block) {

@@ -53,10 +53,6 @@ size_t sb_block_bytes(sb_column_set columns);
 /* `count` particles of `block` from `start` on, as a block that shares its memory. */
 sb_block sb_block_slice(const sb_block *block, size_t start, size_t count);
 
-/* Appends those of `from` whose bit in `removed` is clear to `to`, which has room for them; or,
- * when the two are the same, squeezes the others out. */
-void sb_block_pack(sb_block *to, const sb_block *from, const uint64_t *removed);
-
 static inline size_t sb_bitmap_count(const uint64_t *bitmap, size_t words) {
     size_t count = 0;
     for (size_t word = 0; word < words; word++) {

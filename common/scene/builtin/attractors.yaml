@@ -27,7 +27,7 @@ kinds:
     color_by: velocity
     color_low: [-150, 150, -150]
     color_high: [600, -600, 600]
-    tint: [white, white 0%]
+    tint: [white, "#ffffff00"]
 
 updaters:
   - attractors:

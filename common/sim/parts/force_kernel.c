@@ -68,13 +68,17 @@ typedef struct {
     double softening;
 } attractors_keys;
 
-static inline __attribute__((always_inline)) void
-attract(const attractors_keys *keys, sb_block *block, const double *strength, bool deep) {
+static inline __attribute__((always_inline)) void attract(const attractors_keys *keys,
+                                                          sb_block *block, const sb_block *ahead,
+                                                          const double *strength, bool deep) {
     const sb_vec *points = keys->at.items;
-    const sb_block b = *block;
+    const sb_block b = *block, next = *ahead;
     /* The tiny floor keeps a particle that sits exactly on an unsoftened attractor finite. */
     double soft = fmax(keys->softening * keys->softening, 1e-12);
     SB_EACH_64(i, b.count) {
+        sb_prefetch(next.velocity[0] + i);
+        sb_prefetch(next.velocity[1] + i);
+        sb_prefetch(next.velocity[1 + deep] + i);
         wide_f64 x = wide_f64_load(b.position[0] + i), y = wide_f64_load(b.position[1] + i);
         wide_f64 z = deep ? wide_f64_load(b.position[2] + i) : (wide_f64){0};
         wide_f64 ax = {0}, ay = {0}, az = {0}, own = wide_f64_load(strength + i);
@@ -100,9 +104,9 @@ static void step_attractors(const attractors_keys *keys, const sb_context *conte
     sb_numbers strength;
     sb_draw(&draws, keys->strength, strength);
     if (block->position[2]) {
-        attract(keys, block, strength, true);
+        attract(keys, block, context->ahead, strength, true);
     } else {
-        attract(keys, block, strength, false);
+        attract(keys, block, context->ahead, strength, false);
     }
 }
 
