@@ -112,7 +112,7 @@ static bool read_counts(const msgpack_object *root, sb_frame *frame, sb_error *e
 }
 
 bool sb_envelope_read(sb_document *document, sb_bytes message, sb_frame *frame, sb_error *error) {
-    if (sb_document_read(document, message, SB_DEPTH_DEFAULT, error) != SB_CODE_NONE) {
+    if (sb_document_read(document, message, SB_DEPTH_MOST, error) != SB_CODE_NONE) {
         return false;
     }
     const msgpack_object *root = &document->root;

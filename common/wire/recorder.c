@@ -77,7 +77,7 @@ static bool put_entry(sb_recorder *recorder, sb_entry_type type, sb_bytes body, 
 
 sb_recorded sb_recorder_welcome(sb_recorder *recorder, sb_bytes body, sb_error *error) {
     sb_message message;
-    if (sb_message_read(&message, SB_FROM_SERVER, body, SB_DEPTH_DEFAULT, error) != SB_CODE_NONE) {
+    if (sb_message_read(&message, SB_FROM_SERVER, body, SB_DEPTH_MOST, error) != SB_CODE_NONE) {
         return SB_RECORDED_FAILED;
     }
     recorder->rate = message.type == SB_MSG_WELCOME ? message.welcome.stage.rate : 0;

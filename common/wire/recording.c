@@ -130,8 +130,8 @@ static bool read_welcome(sb_recording *recording, uint64_t offset, sb_error *err
     if (!read_body(recording, &entry, error)) {
         return false;
     }
-    if (sb_message_read(&message, SB_FROM_SERVER, sb_buffer_bytes(&recording->body),
-                        SB_DEPTH_DEFAULT, error) != SB_CODE_NONE) {
+    if (sb_message_read(&message, SB_FROM_SERVER, sb_buffer_bytes(&recording->body), SB_DEPTH_MOST,
+                        error) != SB_CODE_NONE) {
         return sb_fail_within(error, "the welcome at byte %" PRIu64, offset);
     }
     if (message.type != SB_MSG_WELCOME) {

@@ -12,6 +12,10 @@ typedef struct {
     unsigned ticks, steps, tries;
 } job;
 
+static unsigned tries_for(size_t births) {
+    return SB_TRY_RUNS | (births <= FEW_BIRTHS ? SB_TRY_RICE | SB_TRY_HARD : 0);
+}
+
 static sb_swarm gather(const job *work, const sb_piece *piece, sb_field_set fields,
                        sb_record_room *room) {
     return sb_cast_gather(work->cast, piece, work->model->fields & fields, room);
@@ -19,8 +23,10 @@ static sb_swarm gather(const job *work, const sb_piece *piece, sb_field_set fiel
 
 /* Kernels run past the end of what they write, so a piece is worked on apart and then copied. */
 static void keep(const job *work, const sb_piece *piece, const sb_swarm *replica) {
-    sb_swarm place = sb_swarm_slice(work->after, SB_FIELDS_ALL, piece->first, piece->count);
-    sb_swarm_copy(&place, replica);
+    if (work->after) {
+        sb_swarm place = sb_swarm_slice(work->after, SB_FIELDS_ALL, piece->first, piece->count);
+        sb_swarm_copy(&place, replica);
+    }
 }
 
 static void correct(const job *work, sb_piece *piece, const sb_swarm *replica,
@@ -98,9 +104,10 @@ bool sb_composer_delta(sb_composer *composer, sb_cast cast, unsigned ticks, size
         .batch = &composer->batch,
         .ticks = ticks,
         .steps = ticks == 1 && model->reversible,
-        .tries = SB_TRY_RUNS | (births <= FEW_BIRTHS ? SB_TRY_RICE | SB_TRY_HARD : 0),
+        .tries = tries_for(births),
     };
     sb_execute(cast.executor, composer->batch.count, delta_task, &work);
+    composer->fresh = false;
     sb_swarm before = composer->replica;
     composer->replica = composer->spare;
     composer->spare = before;
@@ -136,21 +143,16 @@ bool sb_composer_could_foresee(sb_composer *composer, sb_cast cast) {
     return run_on_all(work, 0, examine_task) && sb_batch_is_fit(&composer->batch);
 }
 
-static void replicate_task(void *context, size_t index, unsigned worker) {
+static void births_task(void *context, size_t index, unsigned worker) {
     (void)worker;
     const job *work = context;
-    const sb_piece *piece = &work->batch->pieces[index];
-    sb_record_room room;
-    sb_swarm truth = gather(work, piece, SB_FIELDS_MOTION, &room);
-    keep(work, piece, &truth);
-    for (size_t i = 0; i < piece->count; i++) {
-        sb_predict_forget(work->model, work->after, piece->first + i);
-    }
+    compose_births(work, &work->batch->pieces[index]);
 }
 
 bool sb_composer_restart(sb_composer *composer, sb_cast cast, bool corrected) {
     sb_model *model = &composer->model;
     sb_model_describe(model, cast.view, corrected);
+    composer->fresh = true;
     if (!corrected) {
         sb_swarm_free(&composer->replica);
         sb_swarm_free(&composer->spare);
@@ -160,7 +162,7 @@ bool sb_composer_restart(sb_composer *composer, sb_cast cast, bool corrected) {
         .cast = cast, .model = model, .after = &composer->replica, .batch = &composer->batch};
     return sb_swarm_reserve(&composer->replica, model->fields & SB_FIELDS_MOTION,
                             cast.roster->count) &&
-           run_on_all(work, 0, replicate_task);
+           run_on_all(work, 0, births_task);
 }
 
 /* A joiner must hold the very bits that the replica does, or the corrections would not fit it. */
@@ -178,19 +180,20 @@ static void key_task(void *context, size_t index, unsigned worker) {
     sb_piece *piece = &work->batch->pieces[index];
     if (index == 0) {
         sb_model_write(work->model, &piece->records);
-    } else if (work->model->corrected) {
+    } else if (work->before) {
         compose_states(work, piece);
     } else {
         compose_births(work, piece);
     }
 }
 
+/* Births are far smaller than states, and at a restart they are what the replica was made from. */
 bool sb_composer_key(const sb_composer *composer, sb_cast cast, sb_batch *batch) {
     job work = {.cast = cast,
                 .model = &composer->model,
-                .before = &composer->replica,
+                .before = composer->model.corrected && !composer->fresh ? &composer->replica : NULL,
                 .batch = batch,
-                .tries = SB_TRY_RUNS};
+                .tries = tries_for(cast.roster->count)};
     return run_on_all(work, 1, key_task);
 }
 

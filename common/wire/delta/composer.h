@@ -17,6 +17,7 @@
 typedef struct {
     sb_model model;
     sb_swarm replica, spare; /* Without looks. Each frame moves from one to the other. */
+    bool fresh;              /* No delta has followed the restart. */
     sb_batch batch;
 } sb_composer;
 

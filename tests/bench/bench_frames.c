@@ -1,0 +1,150 @@
+/* The size of delta frames, and what making and reading them costs. With an argument, "bytes" or
+ * "time", it runs that half. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "support/feed.h"
+#include "support/measure.h"
+#include "wire/framing.h"
+
+enum { MILLION = 1000000, ROUNDS = 15, TICKS_A_ROUND = 4, KEY_EVERY = 5 };
+
+static const sb_stream FULL = {SB_ENCODING_DELTA, 0, 1};
+
+static void measure_bytes(const char *scene, const char *settings, int ticks, double target) {
+    sb_world *world = feed_world(scene, settings);
+    feed line = feed_new(FULL);
+    double bytes = 0, particles = 0;
+    for (int tick = -300; tick < ticks; tick++) {
+        sb_world_tick(world, NULL);
+        feed_encode(&line, sb_world_view(world));
+        if (tick >= 0) {
+            bytes += (double)(SB_LENGTH_BYTES + line.message.size);
+            particles += (double)sb_world_view(world)->count;
+        }
+    }
+    char what[80];
+    snprintf(what, sizeof what, "%s%s%s, %.0f particles", scene, settings ? " " : "",
+             settings ? settings : "", particles / ticks);
+    if (target > 0) {
+        measure_at_most(what, bytes / particles, target, "bytes");
+    } else {
+        measure_report(what, bytes / particles, "bytes");
+    }
+    feed_free(&line);
+    sb_world_free(world);
+}
+
+typedef enum { LOOP, STEP, ENCODE, SERVE, DECODE, KEY, STAGES } stage;
+
+typedef struct {
+    double ns[STAGES][ROUNDS * TICKS_A_ROUND];
+    size_t counts[STAGES];
+    uint64_t since_ns;
+} stopwatch;
+
+/* Notes the CPU time since the last lap, if it counts, and returns it. */
+static double lap(stopwatch *watch, stage which, bool counts) {
+    uint64_t now_ns = sb_clock_cpu_ns();
+    double ns = (double)(now_ns - watch->since_ns);
+    watch->since_ns = now_ns;
+    if (counts) {
+        watch->ns[which][watch->counts[which]++] = ns;
+    }
+    return ns;
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median_ms(stopwatch *watch, stage which) {
+    qsort(watch->ns[which], watch->counts[which], sizeof(double), by_value);
+    return watch->ns[which][watch->counts[which] / 2] / 1e6;
+}
+
+/* The loop, the server and the viewer take turns. Each one's first go only warms the cache. */
+static void time_round(stopwatch *watch, measure_subject *loop, sb_world *world, feed *line,
+                       sb_buffer messages[TICKS_A_ROUND]) {
+    for (int i = 0; i < TICKS_A_ROUND; i++) {
+        loop->run(loop->context);
+        lap(watch, LOOP, i > 0);
+    }
+    for (int i = 0; i < TICKS_A_ROUND; i++) {
+        line->message = messages[i];
+        sb_world_tick(world, NULL);
+        double ns = lap(watch, STEP, i > 0);
+        feed_encode(line, sb_world_view(world));
+        ns += lap(watch, ENCODE, i > 0);
+        if (i > 0) {
+            watch->ns[SERVE][watch->counts[SERVE]++] = ns;
+        }
+        messages[i] = line->message;
+    }
+    line->message = (sb_buffer){0};
+    for (int i = 0; i < TICKS_A_ROUND; i++) {
+        feed_decode(line->decoder, &messages[i]);
+        lap(watch, DECODE, i > 0);
+    }
+}
+
+static void measure_time(const char *title, const char *settings, int warm_ticks, double target) {
+    sb_world *world = feed_world("stress", settings);
+    for (int tick = 0; tick < warm_ticks; tick++) {
+        sb_world_tick(world, NULL);
+    }
+    feed line = feed_new(FULL);
+    measure_subject loop = measure_loop_new(MILLION);
+    sb_buffer messages[TICKS_A_ROUND] = {0};
+    stopwatch watch = {0};
+    size_t key_bytes = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        time_round(&watch, &loop, world, &line, messages);
+        if (round % KEY_EVERY == 0) {
+            feed_key(&line, sb_world_view(world));
+            lap(&watch, KEY, true);
+            key_bytes = line.message.size;
+            sb_buffer_free(&line.message);
+        }
+    }
+    double loop_ms = median_ms(&watch, LOOP);
+    measure_heading(title);
+    measure_report("the 48-byte loop", loop_ms, "ms");
+    measure_report("step", median_ms(&watch, STEP), "ms");
+    measure_report("encoding", median_ms(&watch, ENCODE), "ms");
+    measure_at_most("step and encoding", median_ms(&watch, SERVE) / loop_ms, target, "x the loop");
+    measure_at_most("decoding", median_ms(&watch, DECODE) / loop_ms, 2, "x the loop");
+    measure_report("a key frame", median_ms(&watch, KEY), "ms");
+    measure_report("a key frame", (double)key_bytes / 1e6, "MB");
+    for (int i = 0; i < TICKS_A_ROUND; i++) {
+        sb_buffer_free(&messages[i]);
+    }
+    measure_loop_free(&loop);
+    feed_free(&line);
+    sb_world_free(world);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2 || strcmp(argv[1], "bytes") == 0) {
+        measure_heading("Delta frames: bytes a particle and frame, whole messages");
+        measure_bytes("stress", "load=churn", 300, 0.5);
+        measure_bytes("stress", "load=steady", 300, 0.15);
+        measure_bytes("attractors", NULL, 300, 0.7);
+        measure_bytes("tunnel", NULL, 300, 0);
+        measure_bytes("geyser", NULL, 300, 0);
+        if (sb_builtin_find("festival")) {
+            measure_bytes("fountain", NULL, 1000, 0.2);
+            measure_bytes("festival", NULL, 7200, 0.5);
+            measure_bytes("fire", NULL, 300, 0);
+            measure_bytes("snow", NULL, 300, 0);
+        }
+    }
+    if (argc < 2 || strcmp(argv[1], "time") == 0) {
+        measure_time("Delta frames: CPU time for 1,000,000 particles, churn",
+                     "particles=1000000,load=churn", 70, 3.5);
+        measure_time("Delta frames: CPU time for 1,000,000 particles, steady",
+                     "particles=1000000,load=steady", 250, 2.3);
+    }
+    return 0;
+}
