@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "cluster/cluster.h"
 #include "core/engine.h"
 #include "shell/flags.h"
 #include "shell/host.h"
@@ -95,6 +96,10 @@ static bool open_declared(daemon_state *self, const sb_declared_room *declared) 
 
 static bool open_rooms(daemon_state *self) {
     const sb_flags *flags = &self->flags;
+    if (flags->cluster.redis) {
+        return sb_watch_start(self->server, &self->error) &&
+               sb_cluster_start(&self->loop, self->server, flags, &self->error);
+    }
     if (!sb_watch_start(self->server, &self->error) ||
         (flags->state &&
          !sb_state_start(self->server, flags->state, flags->save_seconds, &self->error))) {

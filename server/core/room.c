@@ -98,6 +98,7 @@ static void welcome(sb_peer *peer) {
                                    .tick = (int64_t)room->tick,
                                    .paused = room->paused,
                                    .nodes = peer->server->nodes,
+                                   .node_urls = peer->server->node_urls,
                                    .stage = *room->stage};
     sb_peer_send(peer, &message);
 }

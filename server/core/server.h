@@ -60,14 +60,14 @@ typedef struct sb_extension {
     sb_ring link;
 } sb_extension;
 
-/* Other parts may read all of this, and write `nodes`. */
+/* Other parts may read all of this, and write `nodes` and `node_urls`. */
 struct sb_server {
     sb_config config;
     uint64_t now_ns;
     sb_ring rooms, peers, waiting, extensions;
     size_t room_count, connection_count;
     sb_server_metrics metrics;
-    sb_list nodes; /* const char *, borrowed: for `welcome`. */
+    sb_list nodes, node_urls; /* const char *, borrowed: for `welcome`. */
     bool stopping, stopped;
 
     sb_runner *run;

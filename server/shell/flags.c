@@ -31,6 +31,7 @@ static const sb_option options[] = {
      "The time from one save to the next (default 5).", 0.01, 1e6},
     {"web", SB_OPTION_GROUP, AT(http_options), .help = "The HTTP port",
      .group = sb_http_option_table},
+    {"cluster", SB_OPTION_GROUP, AT(cluster), .help = "A cluster", .group = sb_cluster_options},
     {"limits", SB_OPTION_GROUP, AT(config.limits), .help = "Limits", .group = sb_limit_options},
     {0},
 };
@@ -64,6 +65,17 @@ static bool read_addresses(sb_flags *flags, sb_error *error) {
     flags->http_address.port += flags->tcp_address.port != 0;
     return flags->tcp_address.port < UINT16_MAX ||
            sb_fail(error, "there is no port after 65535 for HTTP: give --http");
+}
+
+static bool read_cluster(sb_flags *flags, sb_error *error) {
+    if (flags->cluster.redis && flags->state) {
+        return sb_fail(error, "a cluster keeps its saves in Redis: leave out --state");
+    }
+    sb_texts *hosts = &flags->http_options.allowed_hosts;
+    if (flags->cluster.advertise && hosts->count < SB_TEXTS_MAX) {
+        hosts->items[hosts->count++] = flags->cluster.address.host;
+    }
+    return sb_cluster_read_flags(&flags->cluster, &flags->tcp_address, error);
 }
 
 static bool declare_room(sb_flags *flags, const char *text, sb_error *error) {
@@ -164,7 +176,7 @@ bool sb_flags_parse(sb_flags *flags, int argc, char **argv, int *status) {
     sb_error error;
     if (!read_addresses(flags, &error) || !read_rooms(flags, &error) ||
         !sb_http_options_check(&flags->http_options, flags->has_http, &error) ||
-        !read_access(flags, &error)) {
+        !read_cluster(flags, &error) || !read_access(flags, &error)) {
         *status = sb_complain(usage.program, SB_EXIT_USAGE, "%s", error.message);
         return false;
     }

@@ -1,6 +1,7 @@
 /* The server's command line and environment. Texts are borrowed from both. */
 #pragma once
 
+#include "cluster/options.h"
 #include "core/recipe.h"
 #include "http/http.h"
 #include "net/address.h"
@@ -19,6 +20,7 @@ typedef struct {
     int guests;
     double save_seconds;
     sb_http_options http_options;
+    sb_cluster_flags cluster;
 
     /* Worked out. */
     sb_config config;

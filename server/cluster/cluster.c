@@ -1,0 +1,248 @@
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "cluster/node.h"
+
+enum { BEATS_A_LEASE = 6, SAVE_PATIENCE_MS = 60000 };
+#define HURRIED_NS (10 * SB_MILLISECOND)
+#define HANDOVER_NS (30 * SB_SECOND)
+
+static bool contains(const sb_buffer *texts, const char *text) {
+    for (size_t i = 0; i < texts->size / sizeof text; i++) {
+        if (strcmp(((const char *const *)texts->data)[i], text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static sb_list list_of(const sb_buffer *items, size_t item_size) {
+    return (sb_list){items->data, items->size / item_size};
+}
+
+/* Returns whether a node has joined that the last list lacked. */
+static bool list_other_nodes(sb_cluster *cluster) {
+    sb_buffer before = cluster->others;
+    bool has_newcomer = false;
+    cluster->others = (sb_buffer){0};
+    sb_buffer_clear(&cluster->other_urls);
+    const sb_node *nodes = cluster->directory.nodes.items;
+    for (size_t i = 0; i < cluster->directory.nodes.count; i++) {
+        const sb_node *node = &nodes[i];
+        if (!node->leaving && strcmp(node->address, cluster->address) != 0 &&
+            !contains(&cluster->others, node->address)) {
+            has_newcomer |= !contains(&before, node->address);
+            sb_buffer_append(&cluster->others, &node->address, sizeof node->address);
+            sb_buffer_append(&cluster->other_urls, &node->url, node->url ? sizeof node->url : 0);
+        }
+    }
+    sb_buffer_free(&before);
+    cluster->server->nodes = list_of(&cluster->others, sizeof(char *));
+    cluster->server->node_urls = list_of(&cluster->other_urls, sizeof(char *));
+    return has_newcomer;
+}
+
+static void adopt(sb_cluster *cluster, sb_directory fresh) {
+    sb_arena old = cluster->directory.arena;
+    cluster->directory = fresh;
+    cluster->trusted_ns = cluster->sent_ns + cluster->span_ns;
+    cluster->heard_leaving = cluster->said_leaving;
+    bool has_newcomer = list_other_nodes(cluster);
+    sb_arena_free(&old);
+    sb_tenancy_follow_directory(cluster);
+
+    /* Viewers can fail over only to nodes that a `welcome` has named. */
+    SB_EACH(sb_room, room, &cluster->server->rooms, link) {
+        if (has_newcomer && room->stage && room->member_count) {
+            sb_room_announce(room, room->stage);
+        }
+    }
+}
+
+static void on_answer(void *context, sb_bytes answer, const sb_error *failure) {
+    sb_cluster *cluster = context;
+    sb_error error = failure ? *failure : (sb_error){0};
+    sb_directory fresh = {0};
+    bool failed = failure || !sb_directory_read(&fresh, answer, &error);
+    if (failed && !cluster->failing) {
+        sb_log(SB_LOG_WARNING, "%s; rooms pause when their leases run out", error.message);
+    } else if (!failed && (cluster->failing || !cluster->trusted_ns)) {
+        sb_log(SB_LOG_INFO, "in the cluster as %s%s", cluster->address,
+               fresh.binding ? "" : "; Redis is new, so rooms wait for one lease time");
+    }
+    cluster->failing = failed;
+    if (!failed) {
+        adopt(cluster, fresh);
+    }
+    for (size_t i = 0; i < cluster->question_count; i++) {
+        sb_question *question = &cluster->questions[i];
+        if (question->state == SB_SENT) {
+            question->state = failed ? SB_ASKED : SB_ANSWERED;
+        }
+    }
+    sb_server_retry(cluster->server);
+}
+
+static void gather_wishes(sb_cluster *cluster, sb_buffer *wishes) {
+    for (size_t i = 0; i < cluster->question_count; i++) {
+        sb_question *question = &cluster->questions[i];
+        question->state = SB_SENT;
+        if (question->make) {
+            sb_buffer_append(wishes, &(sb_wish){question->name, question->here}, sizeof(sb_wish));
+        }
+    }
+    for (size_t i = 0; i < cluster->flags->room_count; i++) {
+        const char *name = cluster->flags->rooms[i].name;
+        if (!sb_directory_room(&cluster->directory, name)) {
+            sb_buffer_append(wishes, &(sb_wish){name, true}, sizeof(sb_wish));
+        }
+    }
+}
+
+static void beat(sb_cluster *cluster) {
+    sb_buffer held = {0}, wishes = {0};
+    SB_EACH(sb_tenancy, tenancy, &cluster->tenancies, link) {
+        sb_holding holding = sb_tenancy_describe(tenancy);
+        sb_buffer_append(&held, &holding, sizeof holding);
+    }
+    cluster->said_leaving = cluster->server->stopping;
+    if (!cluster->said_leaving) {
+        gather_wishes(cluster, &wishes);
+    }
+    sb_heartbeat heartbeat = {{cluster->id, cluster->address, cluster->url[0] ? cluster->url : NULL,
+                               cluster->said_leaving},
+                              (int64_t)(cluster->span_ns / 1000),
+                              list_of(&held, sizeof(sb_holding)),
+                              list_of(&wishes, sizeof(sb_wish))};
+    cluster->sent_ns = cluster->server->now_ns;
+    cluster->hurried = false;
+    if (!held.failed) {
+        sb_directory_beat(cluster->control, &heartbeat, on_answer, cluster);
+    }
+    sb_buffer_free(&held);
+    sb_buffer_free(&wishes);
+}
+
+/* Waiting requests were offered again just before, so these have been used. */
+static void drop_answered_questions(sb_cluster *cluster) {
+    size_t kept = 0;
+    for (size_t i = 0; i < cluster->question_count; i++) {
+        if (cluster->questions[i].state != SB_ANSWERED) {
+            cluster->questions[kept++] = cluster->questions[i];
+        }
+    }
+    cluster->question_count = kept;
+}
+
+static uint64_t poll_cluster(sb_extension *extension) {
+    sb_cluster *cluster = sb_cluster_of(extension);
+    drop_answered_questions(cluster);
+    SB_EACH(sb_tenancy, tenancy, &cluster->tenancies, link) {
+        sb_tenancy_poll(cluster, tenancy);
+    }
+    if (sb_redis_is_busy(cluster->control)) {
+        return SB_NEVER;
+    }
+    bool hurries = cluster->hurried && !cluster->failing;
+    uint64_t due_ns = cluster->sent_ns + (hurries ? HURRIED_NS : cluster->span_ns / BEATS_A_LEASE);
+    if (cluster->server->now_ns < due_ns) {
+        return due_ns;
+    }
+    beat(cluster);
+    return SB_NEVER;
+}
+
+/* Redis must have heard that this node is leaving, or it might be granted one more room. */
+static bool stop_cluster(sb_extension *extension) {
+    sb_cluster *cluster = sb_cluster_of(extension);
+    uint64_t now_ns = cluster->server->now_ns;
+    if (!cluster->give_up_ns) {
+        cluster->give_up_ns = now_ns + HANDOVER_NS;
+        cluster->hurried = true;
+    }
+    bool gives_up =
+        now_ns >= cluster->give_up_ns || (cluster->failing && now_ns >= cluster->trusted_ns);
+    SB_EACH(sb_tenancy, tenancy, &cluster->tenancies, link) {
+        if (gives_up) {
+            sb_log(SB_LOG_WARNING, "room %s: not handed on; its last save stands", tenancy->name);
+            sb_tenancy_end(cluster, tenancy);
+        }
+    }
+    return (gives_up || cluster->heard_leaving) && sb_ring_is_empty(&cluster->tenancies) &&
+           !cluster->callbacks;
+}
+
+static void free_cluster(sb_extension *extension) {
+    sb_cluster *cluster = sb_cluster_of(extension);
+    cluster->server->nodes = cluster->server->node_urls = (sb_list){0};
+    sb_redis_free(cluster->control);
+    sb_redis_free(cluster->bulk);
+    sb_arena_free(&cluster->directory.arena);
+    sb_buffer_free(&cluster->others);
+    sb_buffer_free(&cluster->other_urls);
+    sb_free(cluster);
+}
+
+/* A fault in a declared scene stops the start, as on a single server, whichever node gets it. */
+static bool check_declared_rooms(const sb_flags *flags, sb_error *error) {
+    for (size_t i = 0; i < flags->room_count; i++) {
+        sb_scene *scene =
+            sb_recipe_load(flags->rooms[i].recipe, NULL, 0, &flags->config.limits, error);
+        if (!scene) {
+            return sb_fail_within(error, "room %s", flags->rooms[i].name);
+        }
+        sb_scene_release(scene);
+    }
+    return true;
+}
+
+static void name_node(sb_cluster *cluster) {
+    const sb_flags *flags = cluster->flags;
+    sb_address address = flags->cluster.address;
+    address.port = address.port ? address.port : flags->tcp_address.port;
+    sb_address_text(&address, cluster->address);
+    snprintf(cluster->id, sizeof cluster->id, "%s#%" PRIx64, cluster->address, flags->config.seed);
+
+    const char *url = flags->cluster.advertise_url;
+    char text[SB_ADDRESS_TEXT];
+    address.port = flags->http_address.port;
+    if (url) {
+        int length = (int)strlen(url);
+        snprintf(cluster->url, sizeof cluster->url, "%.*s", length - (url[length - 1] == '/'), url);
+    } else if (flags->has_http) {
+        snprintf(cluster->url, sizeof cluster->url, "%s://%s",
+                 flags->http_options.tls_cert ? "https" : "http", sb_address_text(&address, text));
+    }
+}
+
+bool sb_cluster_start(uv_loop_t *loop, sb_server *server, const sb_flags *flags, sb_error *error) {
+    if (!check_declared_rooms(flags, error)) {
+        return false;
+    }
+    sb_cluster *cluster = sb_alloc(1, sizeof *cluster);
+    if (!cluster) {
+        return sb_fail_memory(error);
+    }
+    cluster->extension = (sb_extension){.intercept = sb_route_request,
+                                        .room_made = sb_tenancy_room_made,
+                                        .room_changed = sb_tenancy_room_changed,
+                                        .room_closed = sb_tenancy_room_closed,
+                                        .poll = poll_cluster,
+                                        .stop = stop_cluster,
+                                        .free = free_cluster};
+    cluster->server = server;
+    cluster->flags = flags;
+    cluster->span_ns = (uint64_t)(flags->cluster.lease_seconds * SB_SECOND);
+    sb_ring_init(&cluster->tenancies);
+    name_node(cluster);
+    const sb_redis_url *url = &flags->cluster.url;
+    cluster->control = sb_redis_new(loop, url, cluster->span_ns / SB_MILLISECOND, error);
+    cluster->bulk = sb_redis_new(loop, url, SAVE_PATIENCE_MS, error);
+    if (!cluster->control || !cluster->bulk) {
+        free_cluster(&cluster->extension);
+        return false;
+    }
+    sb_server_extend(server, &cluster->extension);
+    return true;
+}

@@ -1,0 +1,86 @@
+/* A node's state, which the files of this folder share. */
+#pragma once
+
+#include "cluster/cluster.h"
+#include "cluster/directory.h"
+#include "cluster/lease.h"
+#include "core/engine.h"
+
+enum { SB_QUESTIONS = 64 };
+
+/* Something that a waiting request needs a fresh directory for. */
+typedef struct {
+    char name[SB_ROOM_NAME_BYTES + 1]; /* "" for the list of rooms. */
+    bool make, here;
+    enum { SB_ASKED, SB_SENT, SB_ANSWERED } state;
+} sb_question;
+
+/* One room under one epoch:
+ *
+ *   RESERVED -> RUNNING -> LEAVING -> RELEASED -> gone, when the directory no longer lists it */
+typedef struct {
+    char name[SB_ROOM_NAME_BYTES + 1];
+    sb_lease lease;
+    enum {
+        SB_RESERVED, /* It awaits its save, or the request that makes it. */
+        SB_RUNNING,
+        SB_LEAVING,  /* It stands still for its last save. */
+        SB_RELEASED, /* `intent` says how. */
+    } phase;
+    sb_intent intent;
+    sb_room *room;
+    bool has_save;   /* In Redis. */
+    bool moves;      /* It leaves as soon as it has opened. */
+    uint64_t due_ns; /* For the next save or fetch, or the end of a reservation. */
+    uint64_t refusals;
+
+    enum { SB_SAVE_NONE, SB_SAVE_PACKING, SB_SAVE_READY, SB_SAVE_SENT } saving;
+    bool save_is_last;
+    sb_buffer save;
+    sb_ring link;
+} sb_tenancy;
+
+typedef struct {
+    sb_extension extension;
+    sb_server *server;
+    const sb_flags *flags;
+    char id[SB_ADDRESS_TEXT + 20], address[SB_ADDRESS_TEXT], url[SB_ADDRESS_TEXT + 64];
+    uint64_t span_ns;
+
+    sb_redis *control, *bulk; /* Saves go apart, so that none delays a renewal. */
+    sb_tenancy *in_transit;   /* Whose save `bulk` carries, unless it has gone. */
+    uint64_t serial;
+    unsigned callbacks; /* That the engine still owes. */
+
+    sb_directory directory;
+    sb_buffer others, other_urls; /* const char *, in the directory. */
+    uint64_t sent_ns;             /* Of the last heartbeat. */
+    uint64_t trusted_ns;          /* Until when the directory may be acted on. */
+    bool hurried, failing;
+    bool said_leaving, heard_leaving;
+    uint64_t give_up_ns; /* 0 until it is stopping. */
+
+    sb_ring tenancies;
+    sb_question questions[SB_QUESTIONS];
+    size_t question_count;
+} sb_cluster;
+
+static inline sb_cluster *sb_cluster_of(sb_extension *extension) {
+    return SB_CONTAINER(extension, sb_cluster, extension);
+}
+
+/* tenancy.c */
+sb_tenancy *sb_tenancy_find(sb_cluster *cluster, const char *name);
+sb_holding sb_tenancy_describe(const sb_tenancy *tenancy);
+void sb_tenancy_follow_directory(sb_cluster *cluster);
+void sb_tenancy_poll(sb_cluster *cluster, sb_tenancy *tenancy);
+void sb_tenancy_end(sb_cluster *cluster, sb_tenancy *tenancy);
+void sb_tenancy_room_made(sb_extension *extension, sb_room *room);
+void sb_tenancy_room_changed(sb_extension *extension, sb_room *room);
+void sb_tenancy_room_closed(sb_extension *extension, sb_room *room);
+
+/* route.c */
+sb_verdict sb_route_request(sb_extension *extension, sb_peer *peer, const sb_message *message,
+                            const char *room);
+bool sb_route_redirect(sb_cluster *cluster, sb_peer *peer, const char *room); /* If it can. */
+sb_recipe *sb_route_declared(const sb_cluster *cluster, const char *room);    /* Or NULL. */

@@ -1,0 +1,19 @@
+/* The flags of a cluster's node. Texts are borrowed from the command line. */
+#pragma once
+
+#include "base/options.h"
+#include "cluster/redis.h"
+
+typedef struct {
+    const char *redis; /* NULL on a server that stands alone. */
+    const char *advertise, *advertise_url;
+    double lease_seconds;
+
+    sb_redis_url url; /* Worked out. */
+    sb_address address;
+} sb_cluster_flags;
+
+extern const sb_option sb_cluster_options[];
+
+/* Checks them, and fills in the rest. `address` gets port 0 where the bound port is meant. */
+bool sb_cluster_read_flags(sb_cluster_flags *flags, const sb_address *listen, sb_error *error);

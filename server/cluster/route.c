@@ -1,0 +1,147 @@
+/* Decides whether a request is served here, sent to another node, or held for the directory. */
+
+#include "cluster/node.h"
+#include "core/admin.h"
+
+sb_recipe *sb_route_declared(const sb_cluster *cluster, const char *room) {
+    for (size_t i = 0; i < cluster->flags->room_count; i++) {
+        if (strcmp(cluster->flags->rooms[i].name, room) == 0) {
+            return cluster->flags->rooms[i].recipe;
+        }
+    }
+    return NULL;
+}
+
+/* A node that was killed and started again has the same address as its former self. */
+static const sb_node *other_owner(const sb_cluster *cluster, const char *room) {
+    const sb_listing *listing = sb_directory_room(&cluster->directory, room);
+    const sb_node *owner = listing ? sb_directory_node(&cluster->directory, listing->owner) : NULL;
+    return owner && strcmp(owner->address, cluster->address) != 0 ? owner : NULL;
+}
+
+bool sb_route_redirect(sb_cluster *cluster, sb_peer *peer, const char *room) {
+    const sb_node *owner = other_owner(cluster, room);
+    if (owner) {
+        char url[512];
+        snprintf(url, sizeof url, "%s/r/%s", owner->url ? owner->url : "", room);
+        sb_redirect redirect = {owner->address, owner->url ? url : NULL};
+        sb_peer_dismiss(peer, &(sb_message){SB_MSG_REDIRECT, .redirect = redirect});
+    }
+    return owner;
+}
+
+/* Asks, and returns true once a heartbeat that carried the question has just been answered. */
+static bool is_answered(sb_cluster *cluster, const char *name, bool make, bool here) {
+    for (size_t i = 0; i < cluster->question_count; i++) {
+        const sb_question *question = &cluster->questions[i];
+        if (strcmp(question->name, name) == 0 && question->make == make) {
+            return question->state == SB_ANSWERED;
+        }
+    }
+    if (cluster->question_count < SB_QUESTIONS) {
+        sb_question *question = &cluster->questions[cluster->question_count++];
+        *question = (sb_question){.make = make, .here = here};
+        snprintf(question->name, sizeof question->name, "%s", name);
+        cluster->hurried = true;
+    }
+    return false;
+}
+
+static bool is_trusted(const sb_cluster *cluster) {
+    return cluster->server->now_ns < cluster->trusted_ns;
+}
+
+static bool is_cut_off(const sb_cluster *cluster) {
+    return cluster->failing && !is_trusted(cluster);
+}
+
+static void add_label(sb_cluster *cluster, const sb_listing *listing, sb_buffer *labels) {
+    const sb_tenancy *tenancy = sb_tenancy_find(cluster, listing->label.name);
+    const sb_node *owner = sb_directory_node(&cluster->directory, listing->owner);
+    bool is_live = tenancy && tenancy->room && tenancy->room->stage;
+    sb_room_label label = is_live ? sb_room_describe(tenancy->room) : listing->label;
+    label.node = owner ? owner->address : "";
+    if (label.rate > 0) {
+        sb_buffer_append(labels, &label, sizeof label);
+    }
+}
+
+/* While Redis is away, the last directory is better than none. A new cluster has no `main` until
+ * its first lease time has passed. */
+static sb_verdict list_rooms(sb_cluster *cluster, sb_peer *peer) {
+    const sb_listing *first = sb_directory_room(&cluster->directory, "main");
+    if (!cluster->failing &&
+        (!first || first->label.rate == 0 || !is_answered(cluster, "", false, false))) {
+        return SB_WAIT;
+    }
+    sb_buffer labels = {0};
+    for (size_t i = 0; i < cluster->directory.rooms.count; i++) {
+        add_label(cluster, (const sb_listing *)cluster->directory.rooms.items + i, &labels);
+    }
+    sb_list list = {labels.data, labels.size / sizeof(sb_room_label)};
+    if (!labels.failed) {
+        sb_peer_send(peer, &(sb_message){SB_MSG_ROOMS, .list = list});
+    }
+    sb_verdict verdict = labels.failed ? SB_WAIT : SB_HANDLED;
+    sb_buffer_free(&labels);
+    return verdict;
+}
+
+static bool would_make(const sb_message *message, const char *room) {
+    return message->type == SB_MSG_CREATE ||
+           (message->type == SB_MSG_HELLO && sb_builtin_find(room));
+}
+
+static sb_verdict route_own(sb_cluster *cluster, const sb_tenancy *tenancy,
+                            const sb_message *message) {
+    bool is_empty = tenancy->phase == SB_RESERVED && !tenancy->has_save &&
+                    !sb_route_declared(cluster, tenancy->name);
+    bool can_serve = (tenancy->phase == SB_RUNNING && !tenancy->moves) ||
+                     (is_empty && would_make(message, tenancy->name));
+    return can_serve && cluster->server->now_ns < tenancy->lease.until_ns ? SB_PROCEED : SB_WAIT;
+}
+
+/* An admin's message is not redirected, since the new connection would not repeat it. */
+static sb_verdict refuse_admin(sb_peer *peer, const sb_message *message, const char *room,
+                               const sb_node *owner) {
+    sb_error error;
+    sb_fail(&error,
+            message->type == SB_MSG_CREATE ? "the room \"%s\" exists already, on %s"
+                                           : "the room \"%s\" runs on %s; join it first",
+            room, owner->address);
+    sb_admin_reply(peer, message->admin.id, room, &error);
+    return SB_HANDLED;
+}
+
+static sb_verdict route_foreign(sb_cluster *cluster, sb_peer *peer, const sb_message *message,
+                                const char *room) {
+    bool is_hello = message->type == SB_MSG_HELLO, is_declared = sb_route_declared(cluster, room);
+    if (is_hello && is_trusted(cluster) && sb_route_redirect(cluster, peer, room)) {
+        return SB_HANDLED;
+    }
+    bool make = is_declared || would_make(message, room);
+    if (!is_answered(cluster, room, make, is_declared || !is_hello) || !is_trusted(cluster)) {
+        return SB_WAIT;
+    }
+    if (other_owner(cluster, room)) {
+        return refuse_admin(peer, message, room, other_owner(cluster, room));
+    }
+    /* Where Redis has just restarted, the room's owner may not have spoken yet. */
+    bool is_unknown = cluster->directory.binding && !sb_directory_room(&cluster->directory, room);
+    return is_unknown && !make ? SB_PROCEED : SB_WAIT;
+}
+
+sb_verdict sb_route_request(sb_extension *extension, sb_peer *peer, const sb_message *message,
+                            const char *room) {
+    sb_cluster *cluster = sb_cluster_of(extension);
+    if (!room) {
+        return list_rooms(cluster, peer);
+    }
+    if (is_cut_off(cluster)) {
+        sb_peer_fail(peer, SB_CODE_TIMEOUT, "the cluster's rooms are paused until Redis answers");
+        return SB_HANDLED;
+    }
+    const sb_tenancy *tenancy = sb_tenancy_find(cluster, room);
+    return tenancy ? route_own(cluster, tenancy, message)
+                   : route_foreign(cluster, peer, message, room);
+}

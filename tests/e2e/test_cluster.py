@@ -1,0 +1,217 @@
+"""Several servers around a real Redis: placement, redirects, and every way to lose a node."""
+
+import concurrent.futures
+import json
+import signal
+import time
+
+import msgpack
+import pytest
+
+from cluster_rig import PASSWORD, Cluster, drain, start_redis
+from harness import ADMIN_TOKEN, PATIENCE, SKYBURSTD, SOURCE, eventually, particles, run
+
+MARKS = [dict(x=10 + 7 * n, y=20, color=[1, 2, n]) for n in range(100)]
+
+
+@pytest.fixture
+def cluster(start_server, cleanup, tmp_path):
+    return Cluster(start_redis(cleanup, tmp_path), start_server, cleanup)
+
+
+def mark(cluster):
+    """Puts particles that stand still into `main`, and returns a viewer who has seen them."""
+    viewer = cluster.join("main", token=ADMIN_TOKEN)
+    viewer.send("add", particles=MARKS)
+    viewer.expect("frame", lambda frame: frame["count"] == len(MARKS))
+    return viewer
+
+
+def assert_marked(frame):
+    assert [(p.x, p.color[2]) for p in particles(frame)] == [(10 + 7 * n, n) for n in range(100)]
+
+
+def test_rooms_spread_out_and_every_node_lists_and_finds_them(cluster):
+    cluster.grow(3, "--http", "127.0.0.1:0")
+    assert cluster.admin().ask("create", room="made", scene="empty")["ok"]
+    viewers = {room: cluster.join(room) for room in ("main", "made", "wand")}
+    owners = {room: viewer.node for room, viewer in viewers.items()}
+    assert set(owners.values()) == set(cluster.nodes)
+
+    expected = {room: node.address for room, node in owners.items()}
+    for node in cluster.nodes:
+        eventually(lambda: {name: room["node"] for name, room in node.rooms().items()} == expected)
+    others = [node for node in cluster.nodes if node is not owners["wand"]]
+    assert set(viewers["wand"].welcome["nodes"]) == {node.address for node in others}
+    assert set(viewers["wand"].welcome["node_urls"]) == {f"http://{node.http}" for node in others}
+
+    stray = others[0].connect()
+    stray.send("hello", version=1, room="wand")
+    redirect = stray.expect("redirect")
+    assert redirect["address"] == owners["wand"].address
+    assert redirect["url"] == f"http://{owners['wand'].http}/r/wand"
+    assert "exists" in cluster.admin().ask("create", room="made", scene="empty")["message"]
+    assert "no_room" in run("dump", f"{others[0].address}/nowhere", "--frames=1", status=1).stderr
+
+    run("room", "close", f"{owners['main'].address}/made", env={"SKYBURST_TOKEN": ADMIN_TOKEN})
+    eventually(lambda: "made" not in owners["main"].rooms())
+    assert cluster.redis.call("HEXISTS", "skyburst:saves", "made") == b"0"
+
+
+def test_twenty_clients_that_race_to_make_a_room_end_in_the_same_one(cluster):
+    cluster.grow(3)
+    with concurrent.futures.ThreadPoolExecutor(20) as pool:
+        racers = list(pool.map(lambda n: cluster.join("wand", cluster.nodes[n % 3]), range(20)))
+    assert len({racer.node for racer in racers}) == 1
+    assert racers[0].node.rooms()["wand"]["viewers"] == 20
+    assert sum(node.log().count("room wand: leased") for node in cluster.nodes) == 1
+
+
+def test_a_node_that_wakes_without_its_lease_ticks_no_more_and_cannot_save(cluster):
+    cluster.grow(2)
+    viewer = mark(cluster)
+    sleeper = viewer.node
+    cluster.await_save("main")
+    old = msgpack.unpackb(cluster.redis.call("HGET", "skyburst:rooms", "main"))
+    sleeper.process.send_signal(signal.SIGSTOP)
+    cluster.nodes.remove(sleeper)
+    assert_marked(cluster.join("main").expect("frame"))
+
+    # All that it sent before it stopped has long arrived, and ends at this tick.
+    viewer.socket.setblocking(False)
+    backlog = viewer.stream.read()
+    viewer.socket.settimeout(PATIENCE)
+    assert backlog
+    sleeper.process.send_signal(signal.SIGCONT)
+    *frames, redirect = drain(viewer)
+    assert len(frames) <= 1, "only a tick that was under way may finish"
+    assert redirect["address"] == cluster.nodes[0].address
+
+    new = msgpack.unpackb(cluster.redis.call("HGET", "skyburst:rooms", "main"))
+    assert new["epoch"] > old["epoch"]
+    script = (SOURCE / "server/cluster/save.lua").read_text()
+    keys = (2, "skyburst:rooms", "skyburst:saves")
+    assert b"STALE" in cluster.redis.call("EVAL", script, *keys, "main", old["epoch"], 10**9, "x")
+
+
+def test_a_rolling_restart_loses_no_particle_and_no_tick(cluster):
+    cluster.grow(2, "--save-interval", 1000)
+    viewer = mark(cluster)
+    for _ in range(3):
+        cluster.grow(1, "--save-interval", 1000)
+        last_tick = viewer.expect("frame")["tick"]
+        assert cluster.remove(viewer.node, signal.SIGTERM) == 0
+        *before, redirect = drain(viewer)
+        viewer = cluster.join("main", cluster.node(redirect["address"]))
+        assert viewer.welcome["tick"] >= max([last_tick] + [frame["tick"] for frame in before])
+        assert_marked(viewer.expect("frame"))
+
+
+def test_rooms_pause_without_redis_and_go_on_when_it_comes_back_empty(cluster):
+    cluster.grow(2)
+    viewer = mark(cluster)
+    cluster.redis.close()
+    eventually(
+        lambda: "Redis" in run("dump", viewer.node.address, "--frames=1", status=None).stderr
+    )
+
+    def tick():
+        viewer.send("stats")
+        return viewer.expect("stats")["tick"]
+
+    paused_at = tick()
+    assert "main" in viewer.node.rooms()
+    assert tick() <= paused_at + 1
+
+    restarted = time.monotonic()
+    cluster.redis.start()
+    assert_marked(viewer.expect("frame", lambda frame: frame["tick"] > paused_at + 1))
+    assert time.monotonic() - restarted >= 1, "no lease is granted for one lease time"
+    cluster.await_save("main")
+    cluster.join("wand")
+    epoch = msgpack.unpackb(cluster.redis.call("HGET", "skyburst:rooms", "wand"))["epoch"]
+    assert abs(epoch / 1e6 - time.time()) < PATIENCE
+    assert not any("w0rd" in node.log() for node in cluster.nodes)
+
+
+def test_a_cluster_that_stops_whole_comes_back_and_sets_a_damaged_save_aside(cluster):
+    cluster.grow(1)
+    mark(cluster)
+    assert cluster.admin().ask("create", room="spoilt", scene="empty")["ok"]
+    assert cluster.remove(cluster.nodes[0], signal.SIGTERM) == 0
+    cluster.redis.call("HSET", "skyburst:saves", "spoilt", "rubbish")
+    cluster.grow(1)
+    assert_marked(cluster.join("main").expect("frame"))
+    eventually(lambda: cluster.redis.call("HGET", "skyburst:damaged", "spoilt") == b"rubbish")
+    assert "set aside" in cluster.nodes[0].log()
+
+
+def test_the_load_tester_rides_out_every_failure(cluster, spawn):
+    cluster.grow(3)
+    mark(cluster).close()
+    load = spawn("load", cluster.nodes[0].address, "--viewers=20", "--seconds=600", "--json")
+
+    def owner():
+        """Waits until all of the load is in one room again."""
+
+        def is_full():
+            with cluster.join("main") as viewer:
+                frame = viewer.expect("frame")
+                assert_marked(frame)
+                return frame["viewers"] > 20 and viewer.node
+
+        return eventually(is_full, "the load")
+
+    owner()
+    cluster.await_save("main")
+    cluster.remove(owner(), signal.SIGKILL)
+    cluster.grow(1)
+
+    sleeper = owner()
+    sleeper.process.send_signal(signal.SIGSTOP)
+    cluster.nodes.remove(sleeper)
+    cluster.join("main").close()
+    sleeper.process.send_signal(signal.SIGCONT)
+    cluster.nodes.append(sleeper)
+
+    for node in list(cluster.nodes):
+        owner()
+        assert cluster.remove(node, signal.SIGTERM) == 0
+        cluster.grow(1)
+
+    owner()
+    cluster.redis.close()
+    cluster.redis.start()
+    cluster.join("wand")
+    owner()
+    load.send_signal(signal.SIGINT)
+    result = json.loads(load.communicate(timeout=PATIENCE)[0])
+    assert result["absent"] == 0 and result["damaged_frames"] == 0
+    assert result["reconnections"] >= 40 and result["frames"] > 0
+
+
+def test_a_wrong_password_is_reported_but_never_shown(cluster, start_server):
+    node = start_server("--redis", cluster.redis.url.replace("w0rd", "wr0ng"))
+    eventually(lambda: "refused the user, the password" in node.log())
+    assert "wr0ng" not in node.log()
+    plain = f"redis://127.0.0.1:{cluster.redis.port}"
+    node = start_server("--redis", plain, env={"SKYBURST_REDIS_PASSWORD": PASSWORD})
+    eventually(lambda: "in the cluster" in node.log())
+
+
+@pytest.mark.parametrize(
+    "flags, status, cause",
+    [
+        ("--redis http://:secret@127.0.0.1", 2, "must read redis://"),
+        ("--redis redis://:secret@127.0.0.1:port", 2, "must read redis://"),
+        ("--redis rediss://:secret@127.0.0.1", 2, "TLS"),
+        ("--advertise 127.0.0.1:1", 2, "need --redis"),
+        ("--redis {url} --advertise 0.0.0.0:1", 2, "give --advertise"),
+        ("--redis {url} --state {folder}", 2, "leave out --state"),
+        ("--redis {url} --room a=nothing", 1, "room a"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(cluster, tmp_path, flags, status, cause):
+    words = flags.format(url=cluster.redis.url, folder=tmp_path).split()
+    said = run("--listen=127.0.0.1:0", *words, program=SKYBURSTD, status=status).stderr
+    assert cause in said and "secret" not in said and said.count("\n") == 1
