@@ -16,6 +16,9 @@ enum {
 /* The share of its velocity that a wedged ball keeps each tick. */
 #define WEDGED_DAMPING 0.7
 
+/* A supported ball that is slower than this share of the resting speed stops. */
+#define CREEP 0.03
+
 typedef struct {
     sb_collider *collider;
     sb_bodies *bodies;
@@ -160,8 +163,12 @@ static size_t damp_wedged(void *context, size_t begin, size_t end) {
 
 static size_t correct_move(void *context, size_t begin, size_t end) {
     const solver *job = context;
+    double creep = CREEP * job->rules.rest_speed;
     for (size_t slot = begin; slot < end; slot++) {
         sb_ball *ball = &job->balls[slot];
+        if (job->supports[slot] && sb_vec_dot(ball->velocity, ball->velocity) < creep * creep) {
+            ball->velocity = (sb_vec){0};
+        }
         sb_vec change = sb_vec_sub(ball->velocity, job->unrested[slot]);
         ball->position = sb_vec_step(ball->position, change, job->rules.foresight);
     }

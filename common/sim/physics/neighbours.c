@@ -205,11 +205,9 @@ static sb_vec steer_body(const sb_context *context, size_t slot, const sb_neighb
     return sb_vec_add(self->velocity, change);
 }
 
-static void attract(const sb_context *context, const sb_everything *all, bool settling) {
-    const attract_parameters *p = context->parameters;
-    if (!settling) {
-        steer_all(context, all, p->reach, steer_body);
-    }
+/* Before the move, so that bodies which this balances against springs show no velocity at rest. */
+static void attract(const sb_context *context, const sb_everything *all) {
+    steer_all(context, all, ((const attract_parameters *)context->parameters)->reach, steer_body);
 }
 
 static bool check_attract(const sb_updater *updater, const sb_program *program, sb_error *error) {
@@ -239,6 +237,6 @@ static const sb_schema attract_schema = {
 
 const sb_updater_class sb_attract_updater = {
     &attract_schema,    .check = check_attract,
-    .after = attract,   .state_size = sizeof(neighbourhood),
+    .before = attract,  .state_size = sizeof(neighbourhood),
     .release = release,
 };

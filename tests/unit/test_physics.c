@@ -1,0 +1,251 @@
+/* Flocks and attraction, and what every physical scene promises. */
+#include "support/unit.h"
+
+#include "base/memory.h"
+#include "base/pool.h"
+#include "base/simd.h"
+#include "support/dice.h"
+#include "support/lab.h"
+
+/* The mean cosine between each boid's heading and that of the boid nearest to it. */
+static double local_order(const sb_world *world) {
+    size_t count = lab_count(world);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        lab_body self = lab_get(world, i), nearest = {{1e9}};
+        for (size_t j = 0; j < count; j++) {
+            lab_body other = lab_get(world, j);
+            if (j != i && lab_distance(self.position, other.position) <
+                              lab_distance(self.position, nearest.position)) {
+                nearest = other;
+            }
+        }
+        sum += sb_vec_dot(sb_vec_unit(self.velocity), sb_vec_unit(nearest.velocity));
+    }
+    return sum / (double)count;
+}
+
+TEST(a_flocks_headings_line_up) {
+    sb_world *world = lab_start("flock", "particles=500");
+    assert_near(local_order(world), 0, 0.15);
+    lab_run(world, 400);
+    assert_true(local_order(world) > 0.9);
+    sb_world_free(world);
+}
+
+TEST(boids_shy_from_a_pointer) {
+    sb_world *world = lab_start("flock", "particles=1000");
+    lab_point(world, 1, 400, 300, false, NULL);
+    lab_run(world, 60);
+    for (int tick = 0; tick < 200; tick++) {
+        lab_run(world, 1);
+        for (size_t i = 0; i < 1000; i++) {
+            assert_true(lab_distance(lab_get(world, i).position, (sb_vec){400, 300}) > 25);
+        }
+    }
+    sb_world_free(world);
+}
+
+TEST(attraction_through_the_grid_equals_the_sum_over_all_pairs) {
+    enum { COUNT = 300 };
+    sb_world *world = lab_start("depth: 600\nkinds: {dust: {}}\n"
+                                "emitters: [{count: 0, generators: [mass: 1]}]\n"
+                                "updaters: [attract: {strength: -20, reach: 90, soften: 5}]",
+                                "");
+    lab_body bodies[COUNT];
+    dice rolls = {3};
+    for (size_t i = 0; i < COUNT; i++) {
+        double x = dice_between(&rolls, 0, 400), y = dice_between(&rolls, 0, 400);
+        bodies[i] = (lab_body){{x, y, dice_between(&rolls, 0, 400)}, .mass = 1 + (double)(i % 7)};
+        lab_add(world, bodies[i]);
+    }
+    lab_run(world, 1);
+    for (size_t i = 0; i < COUNT; i++) {
+        sb_vec expected = {0};
+        for (size_t j = 0; j < COUNT; j++) {
+            double d = lab_distance(bodies[i].position, bodies[j].position);
+            double pull = -20 * bodies[j].mass * fmax(1 - d * d / 8100, 0) / pow(d * d + 25, 1.5);
+            sb_vec toward = sb_vec_sub(bodies[j].position, bodies[i].position);
+            expected = sb_vec_add(expected, sb_vec_scale(toward, pull));
+        }
+        assert_near(lab_distance(lab_get(world, i).velocity, expected), 0, 1e-12);
+    }
+    sb_world_free(world);
+}
+
+TEST(attraction_leaves_other_kinds_alone) {
+    sb_world *world =
+        lab_start("kinds: {plain: {}, magnet: {updaters: [attract: 50]}}\n"
+                  "emitters: [{kind: magnet, count: 1, generators: [position: [90, 9]]},"
+                  "  {kind: plain, count: 1, generators: [position: [100, 20]]},"
+                  "  {kind: magnet, count: 1, generators: [position: [130, 9]]}]",
+                  "");
+    lab_run(world, 3);
+    assert_true(lab_get(world, 0).velocity.x > 0);
+    assert_near(lab_get(world, 0).velocity.y, 0, 0);
+    assert_near(sb_vec_length(lab_get(world, 1).velocity), 0, 0);
+    assert_near(lab_get(world, 2).velocity.x, -lab_get(world, 0).velocity.x, 1e-15);
+    sb_world_free(world);
+}
+
+TEST(planets_attract_from_afar_and_repel_when_close) {
+    const double distances[] = {30, 2};
+    for (size_t i = 0; i < 2; i++) {
+        sb_world *world = lab_start("planets", "particles=0");
+        lab_add(world, (lab_body){{400 - distances[i] / 2, 0}, .mass = 1});
+        lab_add(world, (lab_body){{400 + distances[i] / 2, 0}, .mass = 3});
+        lab_run(world, 1);
+        double sun = 300 * (distances[i] / 2) / pow(hypot(distances[i] / 2, 300), 3);
+        double light = lab_get(world, 0).velocity.x - sun;
+        double heavy = lab_get(world, 1).velocity.x + sun;
+        assert_true(i == 0 ? light > 1e-4 : light < -1e-4);
+        assert_near(light + 3 * heavy, 0, 1e-6);
+        sb_world_free(world);
+    }
+}
+
+TEST(a_lone_planet_keeps_its_orbit) {
+    sb_world *world = lab_start("planets", "particles=1");
+    double radius = lab_distance(lab_get(world, 0).position, (sb_vec){400, 300});
+    for (int i = 0; i < 50; i++) {
+        lab_run(world, 100);
+        assert_near(lab_distance(lab_get(world, 0).position, (sb_vec){400, 300}) / radius, 1, 0.03);
+    }
+    sb_world_free(world);
+}
+
+TEST(a_bad_mass_radius_or_stiffness_is_an_error_that_names_it) {
+    const char *cases[][2] = {
+        {"kinds: {a: {mass: 0}}", "mass"},
+        {"kinds: {a: {mass: -1}}", "mass"},
+        {"kinds: {a: {radius: 0}}", "radius"},
+        {"emitters: [{count: 1, generators: [radius: -2..3]}]", "above 0"},
+        {"emitters: [{count: 1, generators: [mass: 0]}]", "above 0"},
+        {"emitters: [{count: 1, generators: [density: 0]}]", "above 0"},
+        {"updaters: [springs: {stiffness: 0}]", "stiffness"},
+        {"updaters: [springs: {stiffness: -1}]", "stiffness"},
+        {"updaters: [walls: [{from: [5, 5], to: [5, 5]}]]", "wall 1 has no length"},
+        {"tools: {drag: {}}\nupdaters: [grab: {tool: darg}]", "did you mean \"drag\""},
+    };
+    sb_error error;
+    for (size_t i = 0; i < SB_COUNT(cases); i++) {
+        assert_null(lab_load(cases[i][0], "", &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+    assert_null(lab_load("springs", "stiffness=0", &error));
+    assert_contains(error.message, "stiffness");
+
+    sb_world *world = lab_start("balls", "particles=0");
+    const double wrong[][2] = {{0, 1}, {-1, 1}, {1, 0}, {1, -1}};
+    for (size_t i = 0; i < SB_COUNT(wrong); i++) {
+        sb_addition ball = {300, 300, 300, .radius = wrong[i][0], .mass = wrong[i][1], 100};
+        assert_int_equal(sb_world_add(world, &ball), SB_REJECTED);
+    }
+    sb_world_free(world);
+}
+
+static const char *const scenes[][2] = {
+    {"bounce", "particles=3000"},
+    {"magnet", "particles=3000"},
+    {"tether", "particles=5"},
+    {"springs", "particles=200 integrator=implicit"},
+    {"balls", "particles=2500 gravity=1"},
+    {"jet", "particles=2500"},
+    {"flock", "particles=3000"},
+    {"planets", "particles=3000"},
+};
+
+static void play(sb_world *world, sb_executor *executor, int from, int to) {
+    for (int tick = from; tick < to; tick++) {
+        lab_point(world, 1, 100 + 3 * tick, 200, tick % 20 < 12, NULL);
+        lab_point(world, 2, 300, 300 - tick, tick > 5, "grab");
+        sb_world_tick(world, executor);
+    }
+}
+
+TEST(kernels_threads_and_a_save_in_between_leave_every_bit_the_same) {
+    sb_pool *pool = sb_pool_new(3, NULL);
+    for (size_t i = 0; i < SB_COUNT(scenes); i++) {
+        sb_world *plain = lab_start(scenes[i][0], scenes[i][1]);
+        sb_simd_allow(false);
+        play(plain, NULL, 0, 35);
+        sb_world_leave_all(plain); /* A save holds no players. */
+        play(plain, NULL, 35, 50);
+        sb_simd_allow(true);
+
+        sb_world *first = lab_start(scenes[i][0], scenes[i][1]);
+        play(first, sb_pool_executor(pool), 0, 35);
+        sb_buffer saved = {0};
+        sb_world_save(first, &saved);
+        sb_world *second = sb_world_restore(sb_world_scene(first), SB_DEFAULT_MAX_PARTICLES,
+                                            sb_buffer_bytes(&saved), NULL);
+        assert_non_null(second);
+        play(second, sb_pool_executor(pool), 35, 50);
+        assert_that(sb_world_hash(second) == sb_world_hash(plain), "%s differs", scenes[i][0]);
+        sb_buffer_free(&saved);
+        sb_world_free(plain);
+        sb_world_free(first);
+        sb_world_free(second);
+    }
+    sb_pool_free(pool);
+}
+
+TEST(a_reload_does_not_double_a_scenes_bodies) {
+    for (size_t i = 0; i < SB_COUNT(scenes); i++) {
+        sb_world *world = lab_start(scenes[i][0], "particles=20");
+        lab_run(world, 5);
+        size_t lines = sb_world_view(world)->line_count;
+        assert_true(sb_world_reload(world, sb_world_scene(world), NULL));
+        lab_run(world, 5);
+        assert_int_equal(lab_count(world), 20);
+        assert_int_equal(sb_world_view(world)->line_count, lines);
+        sb_world_free(world);
+    }
+}
+
+TEST(a_steady_tick_allocates_nothing) {
+    for (size_t i = 0; i < SB_COUNT(scenes); i++) {
+        sb_world *world = lab_start(scenes[i][0], "");
+        lab_run(world, 300);
+        uint64_t allocations = sb_memory_allocations();
+        lab_run(world, 100);
+        assert_that(sb_memory_allocations() == allocations, "%s allocates", scenes[i][0]);
+        sb_world_free(world);
+    }
+}
+
+TEST(every_scene_survives_running_out_of_memory_and_starting_empty) {
+    for (size_t i = 0; i < SB_COUNT(scenes); i++) {
+        sb_world *world = lab_start(scenes[i][0], scenes[i][1]);
+        size_t count = lab_count(world), used = sb_memory_used();
+        for (int step = 0; step < 24; step++) {
+            sb_memory_set_limit(used + (size_t)(step * step) * 8 * SB_KIB);
+            play(world, NULL, step, step + 1);
+        }
+        sb_memory_set_limit(SIZE_MAX);
+        assert_true(lab_count(world) >= count);
+        sb_world_free(world);
+
+        world = lab_start(scenes[i][0], "particles=0");
+        lab_run(world, 3);
+        assert_int_equal(lab_count(world), 0);
+        sb_world_free(world);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_flocks_headings_line_up),
+        cmocka_unit_test(boids_shy_from_a_pointer),
+        cmocka_unit_test(attraction_through_the_grid_equals_the_sum_over_all_pairs),
+        cmocka_unit_test(attraction_leaves_other_kinds_alone),
+        cmocka_unit_test(planets_attract_from_afar_and_repel_when_close),
+        cmocka_unit_test(a_lone_planet_keeps_its_orbit),
+        cmocka_unit_test(a_bad_mass_radius_or_stiffness_is_an_error_that_names_it),
+        cmocka_unit_test(kernels_threads_and_a_save_in_between_leave_every_bit_the_same),
+        cmocka_unit_test(a_reload_does_not_double_a_scenes_bodies),
+        cmocka_unit_test(a_steady_tick_allocates_nothing),
+        cmocka_unit_test(every_scene_survives_running_out_of_memory_and_starting_empty),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
