@@ -55,28 +55,39 @@ static void put_heading(sb_buffer *out, const sb_effect *e, frame f, bool flip, 
                    "\nlook:\n  glow: 0.3\n  trails: 0\n  materials:\n    puff: {finish: soft}\n");
 }
 
+static void put_swirl(sb_buffer *out, const sb_effect *e, frame f) {
+    sb_buffer_printf(out, "    updaters:\n      - swirl:\n          at: [%g, %g + " UPRIGHT "%g]\n",
+                     f.width / 2 + f.x, f.height / 2, f.y);
+    put_spread(out, "          radial: ", e->radial, "\n");
+    put_spread(out, "          tangential: " UPRIGHT, e->tangential, "\n");
+}
+
+/* As in the engines, a turning particle starts opposite its angle. */
+static void put_orbit(sb_buffer *out, const sb_effect *e) {
+    put_spread(out, "    updaters:\n      - orbit:\n          radius: ", e->start_radius, "\n");
+    if (e->end_radius.value != -1) {
+        put_spread(out, "          end_radius: ", e->end_radius, "\n");
+    }
+    put_spread(out, "          angle: 180 + " UPRIGHT, e->angle, "\n");
+    put_spread(out, "          speed: " UPRIGHT, e->rotation, "\n");
+}
+
+static bool is_zero(sb_spread spread) {
+    return spread.value == 0 && spread.variance == 0;
+}
+
 static void put_kind(sb_buffer *out, const sb_effect *e, frame f) {
     sb_buffer_printf(out, "\nkinds:\n  particle:\n    blend: %s\n",
                      e->additive ? "additive" : "alpha");
-    bool swirls = e->radial.value != 0 || e->radial.variance > 0 || e->tangential.value != 0 ||
-                  e->tangential.variance > 0;
-    if (!e->turns && (e->gravity_x != 0 || e->gravity_y != 0)) {
+    if (e->turns) {
+        put_orbit(out, e);
+        return;
+    }
+    if (e->gravity_x != 0 || e->gravity_y != 0) {
         sb_buffer_printf(out, "    gravity: [%.6g, " UPRIGHT "%.6g]\n", e->gravity_x, e->gravity_y);
     }
-    if (!e->turns && !swirls) {
-        return;
-    }
-    sb_buffer_printf(out,
-                     "    updaters:\n      - %s:\n          centre: [%g, %g + " UPRIGHT "%g]\n",
-                     e->turns ? "orbit" : "swirl", f.width / 2 + f.x, f.height / 2, f.y);
-    if (!e->turns) {
-        put_spread(out, "          radial: ", e->radial, "\n");
-        put_spread(out, "          tangential: " UPRIGHT, e->tangential, "\n");
-        return;
-    }
-    put_spread(out, "          speed: " UPRIGHT, e->rotation, "\n");
-    if (e->end_radius.value != -1) {
-        put_spread(out, "          end_radius: ", e->end_radius, "\n");
+    if (!is_zero(e->radial) || !is_zero(e->tangential)) {
+        put_swirl(out, e, f);
     }
 }
 
@@ -96,29 +107,33 @@ static void put_schedule(sb_buffer *out, const sb_effect *e) {
     }
 }
 
-/* As in the engines, a turning effect ignores the source's variance and starts opposite its angle.
- */
+/* The engines ignore the source's variance for a turning effect. */
 static void put_start(sb_buffer *out, const sb_effect *e, frame f) {
     put_spread(out, "    generators:\n      - position: [",
                (sb_spread){f.width / 2 + f.x, e->turns ? 0 : e->x.variance}, "");
     sb_buffer_printf(out, ", %g + " UPRIGHT, f.height / 2);
     put_spread(out, "", (sb_spread){f.y, e->turns ? 0 : e->y.variance}, "]\n");
-    put_spread(out, e->turns ? "      - ring: {radius: " : "      - heading: {speed: ",
-               e->turns ? e->start_radius : e->speed, "");
-    put_spread(out, e->turns ? ", angle: 180 + " UPRIGHT : ", angle: " UPRIGHT, e->angle, "}\n");
+    if (!e->turns) {
+        put_spread(out, "      - heading:\n          speed: ", e->speed, "\n");
+        put_spread(out, "          angle: " UPRIGHT, e->angle, "\n");
+    }
 }
 
-static sb_spread halved(sb_spread size) {
-    return (sb_spread){size.value / 2, size.variance / 2};
+/* A size may vary to below 0, which a radius may not. */
+static void put_radius(sb_buffer *out, const char *name, sb_spread size, double least) {
+    double low = fmax((size.value - size.variance) / 2, least);
+    double high = fmax((size.value + size.variance) / 2, least);
+    sb_buffer_printf(out, low < high ? "      - %s: %.6g..%.6g\n" : "      - %s: %.6g\n", name, low,
+                     high);
 }
 
 static void put_life(sb_buffer *out, const sb_effect *e) {
     put_spread(out, "      - lifetime: ", e->life, "\n");
     put_color(out, "color", e->start_color);
     put_color(out, "end_color", e->end_color);
-    put_spread(out, "      - radius: ", halved(e->start_size), "\n");
+    put_radius(out, "radius", e->start_size, 0.01);
     if (e->end_size.value != -1) {
-        put_spread(out, "      - end_radius: ", halved(e->end_size), "\n");
+        put_radius(out, "end_radius", e->end_size, 0);
     }
 }
 

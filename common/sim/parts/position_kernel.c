@@ -18,6 +18,7 @@ typedef struct {
     sb_fuzzy radius, angle;
     sb_plane plane;
     double stretch;
+    bool even;
 } ring_keys;
 
 static void generate_ring(const ring_keys *keys, const sb_births *births) {
@@ -25,6 +26,10 @@ static void generate_ring(const ring_keys *keys, const sb_births *births) {
     sb_numbers radius, turns;
     sb_draw(&draws, keys->radius, radius);
     sb_draw(&draws, sb_fuzzy_turns(keys->angle), turns);
+    for (size_t i = 0; keys->even && i < draws.count; i++) {
+        double share = (births->rank[i] + 0.5) / births->size[i];
+        turns[i] = (keys->angle.low + share * (keys->angle.high - keys->angle.low)) / 360;
+    }
     sb_add_polar(births->block->position, keys->plane, draws.count, radius, turns, keys->stretch);
 }
 
@@ -34,7 +39,8 @@ SB_GENERATOR(ring, 0, "On a ring, an arc or an ellipse.", (.angle = {0, 360}, .s
              {SB_FIELD(ring_keys, angle, FUZZY), "Degrees from the first axis toward the second.",
               SB_ANY_PLACE},
              {SB_FIELD(ring_keys, plane, CHOICE), "Its two axes.", .choices = SB_PLANE_NAMES},
-             {SB_FIELD(ring_keys, stretch, NUMBER), "Scales the second axis.", .max = 1e6});
+             {SB_FIELD(ring_keys, stretch, NUMBER), "Scales the second axis.", .max = 1e6},
+             {SB_FIELD(ring_keys, even, BOOL), "Space a shot's particles evenly over the angles."});
 
 typedef struct {
     sb_fuzzy radius;
