@@ -139,7 +139,8 @@ static void scatter_step(const sb_context *context, sb_block *block, uint64_t *d
     int64_t leaves = (int64_t)SB_MAX(self->after + 0.5, 1);
     int64_t flight = (int64_t)SB_MAX(self->flight + 0.5, 1);
     for (size_t i = 0; i < block->count; i++) {
-        int64_t flown = (int64_t)block->span[i] - block->life[i] - leaves;
+        /* `life` does not count this tick yet. */
+        int64_t flown = (int64_t)block->span[i] - block->life[i] + 1 - leaves;
         if (flown == 0 || flown == flight || flown == 2 * flight) {
             kick(context, block, i, flown == flight ? -2 : 1); /* Out, back, and to rest. */
         }

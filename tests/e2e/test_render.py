@@ -13,7 +13,7 @@ import pytest
 from harness import eventually, run
 from PIL import Image, ImageSequence
 
-# One orange disc on navy, at x = 10 + 2 x tick.
+# One orange disc on navy, at x = 10 + 2 x tick, which starts again every 40 ticks.
 DOT = """
 version: 1
 time: ticks
@@ -22,8 +22,9 @@ height: 40
 rate: 60
 look: {sky: "#000040", horizon: "#000040", materials: {flat: {finish: disc}}}
 kinds: {dot: {blend: alpha, radius: 6, color: "#ff8000"}}
-emitters: [{count: 1, generators: [position: [10, 12], velocity: [2, 0]]}]
+emitters: [{count: 1, every: 40, generators: [position: [10, 12], velocity: [2, 0], lifetime: 39]}]
 """
+RAW_VIDEO = ("-f", "rawvideo", "-pix_fmt", "rgb24", "-")
 SIZE = ("--size", "101x40")
 
 
@@ -109,8 +110,30 @@ def test_ffmpeg_reads_video_from_standard_output(dot):
     probe = tool("ffprobe", "-v", "warning", "-show_streams", "-of", "json", "-", input=video)
     (stream,) = json.loads(probe)["streams"]
     assert (stream["width"], stream["height"], stream["r_frame_rate"]) == (101, 40, "60/1")
-    raw = tool(*"ffmpeg -v warning -i - -f rawvideo -pix_fmt rgb24 -".split(), input=video)
+    raw = tool("ffmpeg", "-v", "warning", "-i", "-", *RAW_VIDEO, input=video)
     assert list(map(tick_shown, frames_of(raw))) == list(range(1, 13))
+
+
+def test_a_recording_renders_whole_or_up_to_its_cut(dot, start_server, tmp_path):
+    server, path = start_server("--room", f"main={dot}"), tmp_path / "recording.txt"
+    run("record", server.address, "-o", path, "--seconds", 0.3)
+    for cut in [False, True]:
+        lines = run("dump", "--file", path).stdout.splitlines()
+        ticks = [json.loads(line)["tick"] for line in lines]
+        # A frame that the recorder missed is filled by the one before it.
+        expected = [
+            max(t for t in ticks if t <= now) % 40 for now in range(ticks[0], ticks[-1] + 1)
+        ]
+        done = run("render", path, "-o", tmp_path / "a.y4m", *SIZE)
+        assert ("cut short" in done.stderr) == cut
+        raw = tool("ffmpeg", "-v", "warning", "-i", tmp_path / "a.y4m", *RAW_VIDEO)
+        shown = list(map(tick_shown, frames_of(raw)))
+        assert [tick % 40 for tick in shown] == expected
+        run("render", path, "-o", tmp_path / "a.png", *SIZE)
+        assert tick_shown(pixels(Image.open(tmp_path / "a.png"))) == shown[-1]
+        run("render", path, "-o", tmp_path / "a.gif", "--raytrace", "--ticks", 2, *SIZE)
+        os.truncate(path, path.stat().st_size - 1)
+    assert "is a recording" in run("render", path, "-o", "a.png", "--seed", 2, status=2).stderr
 
 
 def test_each_option_changes_a_traced_picture_and_threads_do_not(tmp_path):

@@ -48,7 +48,7 @@ step_serve() {
 exec {output}< <(exec /skyburst/run --listen 127.0.0.1:0)
 run=$!
 trap 'kill "$run"; wait "$run"' EXIT
-while read -r line <&"$output" && [[ ! $line =~ \ watch\ (.+) ]]; do :; done
+until [[ ${line:-} =~ \ watch\ (.+) ]]; do read -r line <&"$output"; done
 [[ $(/skyburst/build/bin/skyburst dump "${BASH_REMATCH[1]}" --frames 1) == *'"tick"'* ]]
 EOF
 }

@@ -7,7 +7,7 @@ trap 'echo "smoke.sh: line $LINENO failed: $BASH_COMMAND" >&2' ERR
 
 folder=$(mktemp -d)
 cd "$folder"
-flags=(--listen 127.0.0.1:0 --room main=fountain --state state)
+flags=(--listen 127.0.0.1:0 --room main=mirrors --state state)
 [[ ${1:-} != --no-page ]] || flags+=(--http off)
 exec {output}< <(exec skyburstd "${flags[@]}")
 server=$!
@@ -28,7 +28,7 @@ fetch() {
     [[ $status == 200 ]] && timeout 60 cat <&"$connection"
 }
 
-[[ $(skyburst rooms "${listening[tcp]}") == *fountain* ]]
+[[ $(skyburst rooms "${listening[tcp]}") == *mirrors* ]]
 [[ $(skyburst dump "${listening[tcp]}" --frames 3 --encoding delta) == *'"color"'* ]]
 skyburst shot "${listening[tcp]}/fireworks" -o shot.png
 [[ $(head -c 4 shot.png) == ?PNG ]]

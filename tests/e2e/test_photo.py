@@ -1,0 +1,174 @@
+"""The photo scene, on files that Pillow and ImageMagick write."""
+
+import json
+import math
+import os
+import struct
+import subprocess
+import zlib
+
+import numpy
+import pytest
+from harness import run
+from PIL import Image, ImageOps
+
+WIDTH, HEIGHT = 24, 16
+COLORS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0), (255, 255, 255), (0, 0, 0)]
+ORIENTATION = 0x0112
+
+
+def patches(scale=1):
+    """Six patches of colour, which no turn or flip maps onto themselves."""
+    picture = Image.new("RGB", (3, 2))
+    picture.putdata(COLORS)
+    return picture.resize((WIDTH * scale, HEIGHT * scale), Image.NEAREST)
+
+
+def states(*arguments, particles=WIDTH * HEIGHT):
+    output = run("simulate", "photo", "--set", f"particles={particles}", *arguments).stdout
+    return [json.loads(line)["particles"] for line in output.splitlines()]
+
+
+def sampled(path):
+    """The picture as rows of the particles' colours."""
+    (particles,) = states("--ticks", 0, "--set", f"image={path}")
+    rows = len({particle["y"] for particle in particles})
+    particles.sort(key=lambda particle: (particle["y"], particle["x"]))
+    return numpy.array([particle["color"] for particle in particles]).reshape(rows, -1, 4)
+
+
+def assert_shows(path, picture, tolerance=0):
+    expected, actual = numpy.array(picture.convert("RGBA"), dtype=int), sampled(path)
+    expected[expected[..., 3] == 0] = 0
+    assert actual.shape == expected.shape
+    assert numpy.abs(actual - expected).max() <= tolerance
+
+
+def refusal(path):
+    return run("simulate", "photo", "--ticks", 0, "--set", f"image={path}", status=1).stderr
+
+
+def test_the_picture_holds_flies_apart_and_returns_exactly():
+    ticks = [states("--ticks", 0)[0], *states("--ticks", 181, "--every", 1)]
+    places = [[(particle["x"], particle["y"]) for particle in tick] for tick in ticks]
+    assert all(len(tick) == WIDTH * HEIGHT for tick in places)
+    home = places[0]
+    away = [tick for tick, now in enumerate(places) if now != home]
+    assert away == list(range(76, 155))
+    flights = [(x - x0, y - y0) for (x, y), (x0, y0) in zip(places[115], home)]
+    distances = [math.hypot(*flight) for flight in flights]
+    assert 39.99 < min(distances) < 45 and 155 < max(distances) < 160.01
+    assert len({int(math.atan2(*flight) // (math.pi / 8)) for flight in flights}) == 16
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 97, 1000])
+def test_any_number_of_particles_is_laid_out_in_the_middle(count):
+    (particles,) = states("--ticks", 0, particles=count)
+    assert len({(particle["x"], particle["y"]) for particle in particles}) == count
+    if count:
+        assert numpy.mean([particle["x"] for particle in particles]) == pytest.approx(400)
+        assert all(60 < particle["y"] < 540 for particle in particles)
+
+
+@pytest.mark.parametrize("interlace", ["none", "png"])
+@pytest.mark.parametrize(
+    "color_type, depth",
+    [
+        (0, 1),
+        (0, 2),
+        (0, 4),
+        (0, 8),
+        (0, 16),
+        (2, 8),
+        (2, 16),
+        (3, 4),
+        (3, 8),
+        (4, 8),
+        (4, 16),
+        (6, 8),
+        (6, 16),
+    ],
+)
+def test_every_kind_of_png_is_read(tmp_path, color_type, depth, interlace):
+    picture = patches().convert("1", dither=Image.NONE) if color_type in (0, 4) else patches()
+    picture = picture.convert("RGBA")
+    if color_type in (4, 6):
+        picture.putalpha(Image.linear_gradient("L").resize(picture.size))
+    picture.save(tmp_path / "source.png")
+    path = tmp_path / "picture.png"
+    defines = ["-define", f"png:color-type={color_type}", "-define", f"png:bit-depth={depth}"]
+    subprocess.run(
+        ["convert", tmp_path / "source.png", "-interlace", interlace, *defines, path], check=True
+    )
+    assert list(path.read_bytes()[24:29]) == [depth, color_type, 0, 0, interlace == "png"]
+    assert_shows(path, picture)
+
+
+@pytest.mark.parametrize("mode, clear", [("P", 1), ("RGB", COLORS[1])])
+def test_a_transparent_colour_is_honoured(tmp_path, mode, clear):
+    path = tmp_path / "picture.png"
+    (patches().quantize() if mode == "P" else patches()).save(path, transparency=clear)
+    assert_shows(path, Image.open(path))
+    assert (sampled(path)[..., 3] == 0).sum() == WIDTH * HEIGHT // 6
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_every_kind_of_jpeg_is_read_whatever_its_name(tmp_path, mode, progressive):
+    picture = patches().convert(mode)
+    picture.save(tmp_path / "a.png", "JPEG", quality=98, subsampling=0, progressive=progressive)
+    assert_shows(tmp_path / "a.png", picture.convert("RGB"), tolerance=4)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_picture_is_turned_as_its_exif_says(tmp_path, name, orientation):
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    patches().save(tmp_path / name, quality=98, subsampling=0, exif=exif)
+    assert_shows(tmp_path / name, ImageOps.exif_transpose(Image.open(tmp_path / name)), 4)
+
+
+@pytest.mark.parametrize("name, scale", [("a.jpg", 368), ("a.png", 96)])
+def test_a_large_picture_is_averaged_down(tmp_path, name, scale):
+    patches(scale).save(tmp_path / name, subsampling=0, compress_level=1)  # 52 and 3.5 megapixels
+    # A particle is 43 kept pixels a side, and one row and one column may straddle two patches.
+    assert_shows(tmp_path / name, patches(), tolerance=2 * 255 / 43)
+
+
+def test_a_folder_is_shown_in_order_and_then_again(tmp_path):
+    for name, color in zip(["2.PNG", "10.png"], COLORS):
+        Image.new("RGB", (4, 4), color).save(tmp_path / name, "PNG")
+    (tmp_path / "notes.txt").write_text("not a picture")
+    (tmp_path / "._2.png").write_text("a resource fork")
+    turns = states("--ticks", 540, "--every", 180, "--set", f"image={tmp_path}", particles=1)
+    assert [tuple(only["color"][:3]) for (only,) in turns] == [COLORS[1], COLORS[0], COLORS[1]]
+
+
+def test_what_is_no_picture_gets_an_error_that_names_it(tmp_path):
+    assert "holds 0 .png" in refusal(tmp_path)
+    assert "missing.png: No such file" in refusal(tmp_path / "missing.png")
+    os.mkfifo(tmp_path / "pipe")
+    assert "pipe is not a regular file" in refusal(tmp_path / "pipe")
+    patches().save(tmp_path / "a.gif")
+    assert "a.gif: not a PNG or JPEG" in refusal(tmp_path / "a.gif")
+    for name in ["a.jpg", "a.png"]:
+        Image.effect_noise((64, 64), 50).save(tmp_path / name)
+        os.truncate(tmp_path / name, (tmp_path / name).stat().st_size // 2)
+        assert f"{name}: the" in refusal(tmp_path / name)
+        assert "cut short" in refusal(tmp_path / name)
+
+
+def test_a_header_that_claims_too_many_pixels_is_refused(tmp_path):
+    patches().save(tmp_path / "a.jpg")
+    jpeg = (tmp_path / "a.jpg").read_bytes()
+    size = jpeg.index(b"\xff\xc0") + 5
+    (tmp_path / "a.jpg").write_bytes(
+        jpeg[:size] + struct.pack(">HH", 10001, 20000) + jpeg[size + 4 :]
+    )
+    header = b"IHDR" + struct.pack(">II5B", 20000, 10001, 8, 2, 0, 0, 0)
+    (tmp_path / "a.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header))
+    )
+    for name in ["a.jpg", "a.png"]:
+        assert "20000 x 10001, more than the limit of 200 megapixels" in refusal(tmp_path / name)
