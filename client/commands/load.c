@@ -47,6 +47,8 @@ static const sb_option options[] = {
     {"acks", SB_OPTION_FLAG, PLAN(acks), .help = "Send acks, so that the server may thin frames."},
     {"seconds", SB_OPTION_NUMBER, PLAN(seconds), "S",
      "How long to measure. Default: 10, or 3 for each trial of a sweep or search.", 0.1, 1e7},
+    {"settle", SB_OPTION_NUMBER, PLAN(settle_seconds), "S",
+     "How long to let the room fill, after the joins and before measuring. Default: 1.2.", 0, 1e6},
     {"ramp", SB_OPTION_NUMBER, PLAN(ramp_seconds), "S",
      "Spread the joins over this time. Default: 2 ms a client, and at most 3 s.", 0, 1e6},
     {"find-max", SB_OPTION_FLAG, offsetof(flags, series.find_max),
@@ -140,6 +142,7 @@ static int run(int argc, char **argv) {
                                    .viewers = 1,
                                    .verifiers = 1,
                                    .encoding = SB_ENCODING_DELTA,
+                                   .settle_seconds = 1.2,
                                    .seconds = NAN,
                                    .ramp_seconds = NAN,
                                    .limits = {NAN, NAN, NAN, NAN, NAN}}};

@@ -25,7 +25,8 @@ typedef struct {
     sb_encoding encoding;
     int64_t max_particles;
     bool acks;
-    double seconds, ramp_seconds; /* NAN picks a ramp. */
+    double settle_seconds, seconds;
+    double ramp_seconds; /* NAN picks one. */
     sb_load_limits limits;
 } sb_load_plan;
 

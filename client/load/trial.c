@@ -10,7 +10,6 @@
 
 enum { STEP_MS = 4, BOTTLENECK_PERCENT = 90 };
 #define REPORT_NS (250 * SB_MILLISECOND)
-#define SETTLE_NS (1200 * SB_MILLISECOND) /* Scenes fill within their first second. */
 #define JOIN_PATIENCE_NS (10 * SB_SECOND)
 #define RAMP_SECONDS_EACH 0.002
 #define LONGEST_RAMP_SECONDS 3.0
@@ -206,7 +205,7 @@ static bool measure(trial *self, sb_load_result *result, sb_error *error) {
     result->join_seconds = (double)(sb_clock_now_ns() - self->phase_ns) / 1e9;
     describe_room(self, result);
     begin_phase(self, "settling");
-    while (turn(self, SETTLE_NS)) {
+    while (turn(self, (uint64_t)(plan->settle_seconds * 1e9))) {
     }
     if (self->interrupted || !self->crowd.joined || self->crowd.refusal.message[0]) {
         return explain_failure(self, error);

@@ -1,0 +1,98 @@
+"""`skyburst load`: its figures against a scripted server, and its modes against the real one."""
+
+import json
+import resource
+import signal
+import struct
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from harness import ADMIN_TOKEN, PATIENCE, eventually, framed, run
+
+BRIEF = ("--settle=0.1", "--seconds=0.3", "--json")
+
+
+def plain_frame(tick):
+    columns = dict(x=struct.pack("<f", 1) * 10, y=bytes(40), color=bytes(40))
+    return framed(dict(type="frame", tick=1000 + tick, count=10, total=10, players=[], **columns))
+
+
+def test_a_server_of_its_own_is_measured_and_verified_past_a_low_descriptor_limit():
+    def lower_limit():
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard))
+
+    crowd = ("--viewers", 40, "--players", 2, "--stallers", 2, "--verify", 3)
+    done = run("load", "--particles", 2000, *crowd, "--seconds=1", "--json", preexec_fn=lower_limit)
+    result = json.loads(done.stdout)
+    assert result["scene"] == "stress" and 1000 < result["particles"] < 5000
+    assert result["absent"] == result["damaged_frames"] == result["mismatched_frames"] == 0
+    assert result["decoded_frames"] > 0 and result["compared_frames"] > 0
+    assert 0 < result["latency_ms"]["p50"] <= result["latency_ms"]["p99"]
+    assert 0 < result["tick_ms"]["p50"] <= result["tick_ms"]["max"]
+    assert result["server_cpu_percent"] > 0 and result["server_memory_mib"] > 1
+
+
+def test_skipped_frames_and_bytes_are_counted_exactly_and_held_to_a_limit(start_mock, spawn):
+    mock = start_mock()
+    load = spawn("load", mock.address, "--encoding=plain", "--max-skipped=74", *BRIEF)
+    peer = mock.welcome()
+    tick = 0
+    try:
+        while peer.receive():  # Each of its messages is answered with one frame in four.
+            peer.send_bytes(plain_frame(tick := tick + 4))
+    except BrokenPipeError:
+        pass
+    out, said = load.communicate(timeout=PATIENCE)
+    result = json.loads(out)
+    assert result["skipped_percent"] == 75 and result["particles"] == 10
+    assert result["bytes_per_particle"] == len(plain_frame(0)) / 10
+    assert result["latency_ms"]["p50"] is None
+    assert load.returncode == 1 and "75%, is above 74%" in said
+
+
+def test_with_the_admin_token_it_makes_a_room_and_closes_it_on_ctrl_c(server, spawn):
+    env = {"SKYBURST_TOKEN": ADMIN_TOKEN}
+    load = spawn("load", server.address, "--particles=500", "--viewers=3", "--seconds=600", env=env)
+    made = eventually(lambda: [room for room in server.rooms().values() if room["viewers"] == 3])
+    assert made[0]["scene"] == "stress" and made[0]["name"] != "main"
+    load.send_signal(signal.SIGINT)
+    assert load.wait(PATIENCE) == 1
+    assert list(server.rooms()) == ["main"]
+
+
+def test_a_search_ends_where_the_room_is_a_fifth_short_and_is_drawn(tmp_path):
+    room = ("--scene=bounce", "--particles=100", "--set=max-particles=100", "--set=rate=200")
+    lenient = ("--min-rate=0", "--max-skipped=100", "--chart", tmp_path / "sweep.svg")
+    result = json.loads(run("load", "--find-max", *room, *lenient, *BRIEF).stdout)
+    assert 125 / 1.05 <= result["max"] <= 125
+    assert all(trial["held"] == (trial["asked_particles"] <= 125) for trial in result["trials"])
+    marks = ElementTree.parse(tmp_path / "sweep.svg").findall(".//{*}circle")
+    assert {"fill" in mark.attrib for mark in marks} == {True, False}
+
+
+def test_a_sweep_prints_a_row_for_each_load_and_viewers_who_are_refused_fail_it(start_server):
+    server = start_server("--room", "main=empty", "--max-connections", 5)
+    sweep = ("--vary=viewers", "--sweep=2,9", "--verify=0", "--settle=0", "--seconds=0.3")
+    done = run("load", server.address, *sweep, status=1)
+    assert [row.split()[1] for row in done.stdout.splitlines()] == ["viewers", "2", "9"]
+    assert "of 9 clients did not join" in done.stderr and "(full)" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "flags, status, cause",
+    [
+        ("{address} --particles 10", 1, "admin token"),
+        ("{address}/nowhere", 1, "no_room"),
+        ("{address} --players 1", 1, "forbidden"),
+        ("--scene nothing", 1, "nothing"),
+        ("--viewers 0", 2, "a viewer or a player"),
+        ("--sweep 1,,2", 2, "commas"),
+        ("--chart x.svg", 2, "--find-max or --sweep"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_a_status(start_server, flags, status, cause):
+    server = start_server("--room", "main=empty", "--guests", "view")
+    done = run("load", *flags.format(address=server.address).split(), status=status)
+    assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
