@@ -1,0 +1,68 @@
+/* Particle Designer files, in both spellings. The XML parser is expat's; what is fuzzed is all that
+ * comes after it, down to running the scene. */
+#include "fuzz/fuzz.h"
+
+bool fuzz_one(sb_bytes input) {
+    return fuzz_scene(input);
+}
+
+/* A key, its value, and for a pair its second value. */
+static const char *const keys[][3] = {
+    {"maxParticles", "40"},
+    {"duration", "-1"},
+    {"particleLifespan", "0.5"},
+    {"particleLifespanVariance", "0.7"},
+    {"sourcePosition", "160", "240"},
+    {"sourcePositionVariance", "7", "3"},
+    {"gravity", "0", "-90"},
+    {"speed", "80"},
+    {"speedVariance", "20"},
+    {"angle", "90"},
+    {"angleVariance", "15"},
+    {"radialAcceleration", "-30"},
+    {"tangentialAcceleration", "12"},
+    {"maxRadius", "100"},
+    {"minRadius", "5"},
+    {"rotatePerSecond", "45"},
+    {"startParticleSize", "32"},
+    {"startParticleSizeVariance", "40"},
+    {"finishParticleSize", "-1"},
+    {"rotationStart", "10"},
+    {"blendFuncSource", "770"},
+    {"blendFuncDestination", "771"},
+};
+
+static void write_pex(sb_buffer *out, int type) {
+    sb_buffer_printf(out, "<particleEmitterConfig><emitterType value=\"%d\"/>", type);
+    for (size_t i = 0; i < SB_COUNT(keys); i++) {
+        if (keys[i][2]) {
+            sb_buffer_printf(out, "<%s x=\"%s\" y=\"%s\"/>", keys[i][0], keys[i][1], keys[i][2]);
+        } else {
+            sb_buffer_printf(out, "<%s value=\"%s\"/>", keys[i][0], keys[i][1]);
+        }
+    }
+    sb_buffer_text(out, "<startColor red=\"1\" green=\".5\" blue=\"0\" alpha=\"1\"/>"
+                        "<texture name=\"spark.png\"/></particleEmitterConfig>");
+}
+
+static void write_plist(sb_buffer *out, int type) {
+    sb_buffer_printf(out,
+                     "<?xml version=\"1.0\"?><plist><dict><key>emitterType</key>"
+                     "<integer>%d</integer>",
+                     type);
+    for (size_t i = 0; i < SB_COUNT(keys); i++) {
+        sb_buffer_printf(out, "<key>%s%s</key><real>%s</real>", keys[i][0], keys[i][2] ? "x" : "",
+                         keys[i][1]);
+    }
+    sb_buffer_text(out, "<key>finishColorVarianceRed</key><real>0.2</real>"
+                        "<key>textureFileName</key><string>spark.png</string></dict></plist>");
+}
+
+void fuzz_seeds(fuzz_sink *offer) {
+    for (int variant = 0; SKYBURST_XML && variant < 4; variant++) {
+        sb_buffer seed = {0};
+        (variant < 2 ? write_pex : write_plist)(&seed, variant % 2);
+        offer(sb_buffer_bytes(&seed));
+        sb_buffer_free(&seed);
+    }
+}

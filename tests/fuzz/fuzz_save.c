@@ -1,0 +1,74 @@
+/* A room's save. An input is tried as a whole save, and as what a save holds before compression,
+ * since hardly any mutation of compressed bytes gets past their checksum. */
+#include "fuzz/fuzz.h"
+
+#include <zstd.h>
+
+#include "core/recipe.h"
+#include "core/save.h"
+
+enum { HEAD_BYTES = 12 };
+
+static bool restore(const sb_save *save, sb_error *error) {
+    sb_recipe *recipe = sb_recipe_read(save->recipe, error);
+    if (!recipe) {
+        return false;
+    }
+    sb_recipe_release(recipe);
+    sb_bytes yaml = {(const uint8_t *)save->yaml, strlen(save->yaml)};
+    sb_scene *scene = sb_scene_parse("fuzz", yaml, &(sb_scene_options){.untrusted = true}, error);
+    sb_world *world =
+        scene ? sb_world_restore(scene, 4 * FUZZ_PARTICLES, save->world, error) : NULL;
+    bool restored = world != NULL;
+    if (world) {
+        fuzz_play(world);
+    }
+    sb_world_free(world);
+    sb_scene_release(scene);
+    return restored;
+}
+
+static bool load(sb_bytes file) {
+    sb_buffer plain = {0};
+    sb_save save;
+    sb_error error = {0};
+    bool good = sb_save_unpack(file, &plain, &save, &error) && restore(&save, &error);
+    if (!good) {
+        fuzz_check_error(&error);
+    }
+    sb_buffer_free(&plain);
+    return good;
+}
+
+bool fuzz_one(sb_bytes input) {
+    sb_buffer file = {0};
+    sb_buffer_text(&file, "SKYBSAVE");
+    sb_buffer_u32(&file, SB_SAVE_VERSION);
+    size_t bound = ZSTD_compressBound(input.size);
+    uint8_t *frame = sb_buffer_extend(&file, bound);
+    file.size = HEAD_BYTES + ZSTD_compress(frame, bound, input.data, input.size, -50);
+    bool whole = load(input), inside = load(sb_buffer_bytes(&file));
+    sb_buffer_free(&file);
+    return whole || inside;
+}
+
+static void offer_save(sb_world *world, fuzz_sink *offer) {
+    char name[80];
+    sb_recipe *recipe = sb_recipe_parse("main=balls,seed=7,particles=6", name, sizeof name, NULL);
+    sb_save save = {.recipe = sb_recipe_bytes(recipe),
+                    .yaml = sb_scene_yaml(sb_world_scene(world))};
+    sb_buffer plain = {0}, file = {0};
+    sb_world_save(world, &plain);
+    fuzz_require(sb_save_pack(&save, &plain, &file, NULL));
+    offer(sb_buffer_bytes(&plain));
+    if (sb_world_view(world)->count == 1) {
+        offer(sb_buffer_bytes(&file));
+    }
+    sb_buffer_free(&plain);
+    sb_buffer_free(&file);
+    sb_recipe_release(recipe);
+}
+
+void fuzz_seeds(fuzz_sink *offer) {
+    fuzz_each_world(offer_save, offer);
+}
