@@ -3,8 +3,7 @@
 
 #include "base/memory.h"
 #include "sim/engine.h"
-
-extern const sb_generator_class sb_generator_velocity, sb_generator_lifetime, sb_generator_hue;
+#include "sim/parts/burst.h"
 
 struct sb_system {
     sb_program program;
@@ -13,9 +12,9 @@ struct sb_system {
 };
 
 static const sb_generator burst_generators[] = {
-    {&sb_generator_velocity, &(const sb_fuzzy_vec){.x = {-3, 3}, .y = {-3, 3}}},
-    {&sb_generator_lifetime, &(const sb_fuzzy){2, 10}},
-    {&sb_generator_hue, (const sb_fuzzy[]){{0, 360}, {0.8, 0.8}}, .shared = true},
+    {&sb_generator_velocity, &(const velocity_keys){{.x = {-3, 3}, .y = {-3, 3}}}},
+    {&sb_generator_lifetime, &(const lifetime_keys){{2, 10}}},
+    {&sb_generator_hue, &(const hue_keys){{0, 360}, {0.8, 0.8}}, .shared = true},
 };
 
 static const sb_emitter burst = {

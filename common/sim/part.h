@@ -105,6 +105,7 @@ typedef struct {
     unsigned extras;         /* Columns of its own: block->extra[updater->first_extra + n]. */
     bool integrates;         /* It moves its kinds itself, so their own motion is skipped. */
     bool essential;          /* Its kinds are in every detail tier. */
+    bool prefetches; /* Its `step` is slow enough to fetch all of the next block meanwhile. */
 
     /* What ranges in the schema cannot say. The program's kinds and extent are set. */
     bool (*check)(const sb_updater *updater, const struct sb_program *program, sb_error *error);

@@ -207,7 +207,8 @@ static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, co
         take_census(block);
     }
     memset(report->removed, 0, sizeof report->removed);
-    SB_PICK(sb_motion_move)(program, block, ahead);
+    const sb_block *early = block->kinds & program->prefetching ? block : ahead;
+    SB_PICK(sb_motion_move)(program, block, early);
     run_updaters(engine, block, ahead, worker->scratch, report->removed);
     size_t removed = SB_PICK(sb_motion_cull)(program, block, ahead, 1, report);
     if (block->kinds & program->immortal) {

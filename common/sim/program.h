@@ -86,7 +86,7 @@ typedef struct sb_program {
     size_t source_count;
     sb_span deaths[SB_KINDS_MAX], trails[SB_KINDS_MAX]; /* By kind. */
     size_t *tool_sources; /* By tool: where its on_move, on_press and on_hold start, in a row. */
-    sb_kind_set bursting, trailing, immortal, integrated;
+    sb_kind_set bursting, trailing, immortal, integrated, prefetching;
 } sb_program;
 
 /* The top-level keys `edges`, `kinds`, `emitters`, `updaters` and `tools`. */

@@ -76,9 +76,12 @@ static inline __attribute__((always_inline)) void attract(const attractors_keys 
     /* The tiny floor keeps a particle that sits exactly on an unsoftened attractor finite. */
     double soft = fmax(keys->softening * keys->softening, 1e-12);
     SB_EACH_64(i, b.count) {
-        sb_prefetch(next.velocity[0] + i);
-        sb_prefetch(next.velocity[1] + i);
-        sb_prefetch(next.velocity[1 + deep] + i);
+        /* Odd turns fetch a line of each velocity column, even turns of each position column. */
+        double *const *columns = i & 4 ? next.velocity : next.position;
+        sb_prefetch(columns[0] + i);
+        sb_prefetch(columns[1] + i);
+        sb_prefetch(columns[1 + deep] + i);
+        sb_prefetch(i & 4 ? (const void *)(next.life + i) : next.tag + i);
         wide_f64 x = wide_f64_load(b.position[0] + i), y = wide_f64_load(b.position[1] + i);
         wide_f64 z = deep ? wide_f64_load(b.position[2] + i) : (wide_f64){0};
         wide_f64 ax = {0}, ay = {0}, az = {0}, own = wide_f64_load(strength + i);
@@ -110,7 +113,7 @@ static void step_attractors(const attractors_keys *keys, const sb_context *conte
     }
 }
 
-SB_UPDATER(attractors, (),
+SB_UPDATER(attractors, (.prefetches = true),
            "Fixed points, each accelerating by strength x offset / (distance^2 + softening^2).",
            (.strength = {10000, 10000}, .softening = 10),
            {SB_FIELD(attractors_keys, at, VECTOR), "The points.", SB_FIELD_REQUIRED | SB_FIELD_LIST,

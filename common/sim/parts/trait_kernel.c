@@ -1,4 +1,5 @@
 /* Generators of what a particle keeps for life: colour, size, mass and lifetime. */
+#include "sim/parts/burst.h"
 #include "sim/parts/define.h"
 
 static inline wide_f32 wide_unit(const uint32_t *counter, sb_random stream) {
@@ -51,10 +52,6 @@ static void generate_end_color(const color_keys *keys, const sb_births *births) 
 SB_GENERATOR(end_color, SB_HAS(END_COLOR), "The colour that it shades to over its life.", (0),
              {SB_FIELD(color_keys, value, FUZZY_COLOR), "A colour or a range.", SB_FIELD_REQUIRED});
 
-typedef struct {
-    sb_fuzzy hue, saturation;
-} hue_keys;
-
 static inline wide_f32 wide_between(wide_f32 unit, sb_fuzzy range, double scale) {
     return (float)(range.low * scale) + unit * (float)((range.high - range.low) * scale);
 }
@@ -102,7 +99,7 @@ SB_GENERATOR(palette, 0, "One of a list of colours.", (0),
 
 typedef struct {
     sb_fuzzy value;
-} radius_keys, end_radius_keys, mass_keys, lifetime_keys;
+} radius_keys, end_radius_keys, mass_keys;
 
 static void generate_radius(const radius_keys *keys, const sb_births *births) {
     sb_draws draws = sb_draws_for_births(births);

@@ -1,11 +1,8 @@
 /* Generators of velocity. Each adds to it, except `climb` and `launch`, which aim a rocket. */
+#include "sim/parts/burst.h"
 #include "sim/parts/define.h"
 
 #define SPEED SB_FIELD_REQUIRED, .unit = SB_UNIT_PER_TIME, SB_ANY_PLACE
-
-typedef struct {
-    sb_fuzzy_vec value;
-} velocity_keys;
 
 static void generate_velocity(const velocity_keys *keys, const sb_births *births) {
     sb_draws draws = sb_draws_for_births(births);
