@@ -2,50 +2,9 @@
 
 #include <string.h>
 
-enum { FILL_SAMPLES = 4, MARK_OVERHEAD = 16 };
+#include "draw/capsule.h"
 
-#define FARTHEST 1e7f   /* Pixels; squares of it are still finite. */
-#define TAIL_SHARE 0.4f /* Of the head's strength, at the end of a comet's tail. */
-
-typedef struct {
-    sb_point from, along;
-    float reach, per_length_squared;
-    sb_area area;
-} capsule;
-
-static bool is_near(sb_point point) {
-    return fabsf(point.x) < FARTHEST && fabsf(point.y) < FARTHEST;
-}
-
-static bool capsule_begin(capsule *shape, sb_canvas *canvas, sb_point from, sb_point to,
-                          float reach) {
-    if (canvas->budget <= 0 || !is_near(from) || !is_near(to) || !(reach < FARTHEST)) {
-        return false;
-    }
-    sb_point along = {to.x - from.x, to.y - from.y};
-    float length_squared = along.x * along.x + along.y * along.y;
-    *shape = (capsule){
-        from, along, reach, length_squared > 1e-6f ? 1 / length_squared : 0,
-        sb_canvas_area(canvas,
-                       (sb_point){SB_MIN(from.x, to.x) - reach, SB_MIN(from.y, to.y) - reach},
-                       (sb_point){SB_MAX(from.x, to.x) + reach, SB_MAX(from.y, to.y) + reach})};
-    return shape->area.left < shape->area.right;
-}
-
-/* The columns of one row that may lie inside, so that a long slanted line costs its length and
- * not its bounding box. */
-static inline sb_area capsule_row(const capsule *shape, sb_canvas *canvas, int row) {
-    sb_area span = shape->area;
-    if (fabsf(shape->along.y) > 2 * shape->reach) {
-        float y = row + 0.5f - shape->from.y;
-        float a = shape->along.x * sb_limit((y - shape->reach) / shape->along.y, 0, 1);
-        float b = shape->along.x * sb_limit((y + shape->reach) / shape->along.y, 0, 1);
-        span = sb_canvas_area(canvas, (sb_point){shape->from.x + SB_MIN(a, b) - shape->reach},
-                              (sb_point){shape->from.x + SB_MAX(a, b) + shape->reach});
-    }
-    canvas->budget -= span.right - span.left + MARK_OVERHEAD;
-    return span;
-}
+enum { FILL_SAMPLES = 4 };
 
 /* The squared distance of a pixel from the axis, and in `t` how far along that is. */
 static inline float capsule_distance(const capsule *shape, int column, int row, float *t) {
@@ -73,22 +32,8 @@ void sb_canvas_stroke(sb_canvas *canvas, sb_point from, sb_point to, float radiu
 
 void sb_canvas_comet(sb_canvas *canvas, sb_point head, sb_point tail, float radius, sb_ink ink) {
     capsule shape;
-    if (!capsule_begin(&shape, canvas, head, tail, radius)) {
-        return;
-    }
-    float per_radius_squared = 1 / (radius * radius);
-    float *cover = canvas->coverage;
-    for (int row = shape.area.top; row < shape.area.bottom; row++) {
-        sb_area span = capsule_row(&shape, canvas, row);
-        /* Two loops, since the first vectorises across pixels and the second across channels. */
-        for (int column = span.left; column < span.right; column++) {
-            float t, fall = 1 - capsule_distance(&shape, column, row, &t) * per_radius_squared;
-            fall = (fall + fabsf(fall)) / 2;
-            cover[column] = fall * fall * fall * (1 - (1 - TAIL_SHARE) * t);
-        }
-        for (int column = span.left; column < span.right; column++) {
-            sb_canvas_mark(canvas, (size_t)row * canvas->width + column, ink, cover[column]);
-        }
+    if (capsule_begin(&shape, canvas, head, tail, radius)) {
+        SB_PICK(sb_capsule_glow)(&shape, canvas, &ink);
     }
 }
 

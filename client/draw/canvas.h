@@ -10,7 +10,7 @@
 
 typedef struct {
     int width, height;
-    sb_rgb *paint, *light; /* Borrowed; rows from the top. */
+    sb_rgb *paint, *light; /* Borrowed; rows from the top, then 7 more pixels to overrun. */
     /* Pixels that large marks may still touch. When it runs out they shrink to dots or are left
      * out, so that no frame can hold up its viewer. */
     int64_t budget;
@@ -58,14 +58,17 @@ static inline void sb_canvas_mark(const sb_canvas *canvas, size_t pixel, sb_ink 
 }
 
 /* Something small, with that area, as a square half a pixel wide: crisp, yet smooth in motion. */
-static inline void sb_canvas_dot(const sb_canvas *canvas, sb_point at, sb_ink ink, float area) {
+__attribute__((always_inline)) static inline void
+sb_canvas_dot(const sb_canvas *canvas, sb_point at, sb_ink ink, float area) {
     float x = at.x + 0.5f, y = at.y + 0.5f;
     if (!(x >= 0 && y >= 0 && x < canvas->width + 1 && y < canvas->height + 1)) {
         return;
     }
     int column = (int)x, row = (int)y;
-    float east = sb_limit(2 * (x - column) - 0.5f, 0, 1);
-    float south = sb_limit(2 * (y - row) - 0.5f, 0, 1) * area, north = area - south;
+    /* From 0 to 1 over the middle half of the way, without a branch to mispredict. */
+    float east = fabsf(x - column - 0.25f) - fabsf(x - column - 0.75f) + 0.5f;
+    float south = (fabsf(y - row - 0.25f) - fabsf(y - row - 0.75f) + 0.5f) * area;
+    float north = area - south;
     size_t width = canvas->width, pixel = row * width + column;
     if (row > 0 && column > 0) {
         sb_canvas_mark(canvas, pixel - width - 1, ink, north * (1 - east));

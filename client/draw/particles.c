@@ -24,8 +24,10 @@ typedef struct {
     sb_rgb eye;     /* In the scene's axes. */
     sb_rgb axes[3]; /* The scene's x, y and z. */
     sb_point middle;
-    float focal, near, ahead, shutter, brightening;
+    float focal, near, ahead, shutter;
+    float thinning; /* The frame holds one in the square of this. */
     uint8_t finishes[MATERIALS];
+    sb_rgb sky, horizon;
     size_t lamp_count;
     sb_rgb lamp_at[SB_LAMPS_MAX], lamp_light[SB_LAMPS_MAX];
 } pass;
@@ -168,7 +170,9 @@ static sb_rgb shade(const pass *in, const sb_material *material, const sb_rgb *t
     }
     float ambient = (float)in->look->ambient * (1 - 0.4f * normal[1] + grazing);
     float mirror = (float)material->reflectivity;
-    float sky = 0.03f + 0.3f * sb_limit(0.3f - 1.5f * mirrored[1], 0, 1) + 0.2f * grazing;
+    float up = -dot(mirrored, in->axes[1]);
+    sb_rgb sky = in->horizon + (in->sky - in->horizon) * sb_limit(up, 0, 1);
+    sky = (sky + 0.06f) * (sb_limit(0.7f + 6 * up, 0.35f, 1) + grazing / 2);
     return color * ((diffuse * (float)material->diffuse + ambient) * (1 - mirror) + sky * mirror) +
            gleam * (float)material->specular;
 }
@@ -222,9 +226,15 @@ static inline void paint(const pass *in, size_t i) {
     it.ink = (sb_ink){{in->linear[color.r], in->linear[color.g], in->linear[color.b]},
                       color.a * (1.0f / 255),
                       adds(in, i)};
-    it.ink.strength *= frame->essential && frame->essential[i] ? 1 : in->brightening;
     it.ink.strength *= it.ink.adds ? (float)in->look->exposure : 1;
     size_t material = frame->material ? frame->material[i] : 0;
+    /* It stands for those that its tier left out: light grows brighter, and solids larger. */
+    float thinning = frame->essential && frame->essential[i] ? 1 : in->thinning;
+    if (it.ink.adds || in->finishes[material] <= SB_FINISH_SOFT) {
+        it.ink.strength *= thinning * thinning;
+    } else {
+        it.radius *= thinning;
+    }
     switch (in->finishes[material]) {
     case SB_FINISH_SPARK:
         paint_spark(in, &it);
@@ -301,6 +311,8 @@ static void aim(pass *in, const sb_lens *lens) {
 }
 
 static void light_up(pass *in, const sb_drawing *drawing) {
+    in->sky = sb_rgb_from_color(in->look->sky);
+    in->horizon = sb_rgb_from_color(in->look->horizon);
     sb_lamp lamps[SB_LAMPS_MAX];
     in->lamp_count = sb_stage_lamps(drawing->stage, sb_drawing_seconds(drawing), lamps);
     for (size_t k = 0; k < in->lamp_count; k++) {
@@ -322,7 +334,7 @@ bool sb_particles_paint(sb_particle_painter *painter, sb_canvas *canvas, const s
                /* Lines have no velocities, and their ends must stay on their particles. */
                .ahead = frame->line_count ? 0 : (float)drawing->ahead,
                .shutter = shutter,
-               .brightening = 1 << 2 * SB_MIN(frame->tier, (unsigned)TIER_MAX)};
+               .thinning = 1 << SB_MIN(frame->tier, (unsigned)TIER_MAX)};
     aim(&in, lens);
     light_up(&in, drawing);
     const uint64_t *order = NULL;

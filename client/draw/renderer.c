@@ -83,7 +83,7 @@ static bool fit(sb_renderer *renderer, int width, int height, sb_error *error) {
     sb_free(renderer->memory);
     renderer->canvas = (sb_canvas){0};
     renderer->remembers = false;
-    sb_rgb *memory = renderer->memory = sb_alloc(3 * pixels + bloom + width + 2, sizeof *memory);
+    sb_rgb *memory = renderer->memory = sb_alloc(3 * pixels + bloom + width + 8, sizeof *memory);
     if (!memory) {
         return sb_fail_memory(error);
     }

@@ -152,8 +152,12 @@ static sb_cell dotted_cell(const sb_mosaic *mosaic, const patch *under) {
     if (mosaic->colorless) {
         return (sb_cell){sets[glyphs].glyph(dithered_dots(under))};
     }
-    unsigned top = glyphs == SB_GLYPHS_BRAILLE ? 0 : (1U << sets[glyphs].across) - 1;
-    unsigned dots = glyphs == SB_GLYPHS_HALVES ? top : brighter_dots(under, top);
+    unsigned all = (1U << under->count) - 1, top = (1U << sets[glyphs].across) - 1;
+    unsigned dots = glyphs == SB_GLYPHS_HALVES
+                        ? top
+                        : brighter_dots(under, glyphs == SB_GLYPHS_BRAILLE ? 0 : top);
+    /* Many fonts' blocks stop short of the cell's top, so the paper takes the top's colour. */
+    dots = glyphs != SB_GLYPHS_BRAILLE && dots & 1 ? all & ~dots : dots;
     blend sums[2] = {0};
     for (int i = 0; i < under->count; i++) {
         blend_add(&sums[dots >> i & 1], under->colors[i], 1);

@@ -123,7 +123,7 @@ class Terminal:
     def pixel(self, x, y):
         """The colour of one half of a cell."""
         cell = self.screen.buffer[y // 2][x]
-        color = cell.fg if cell.data == "▀" and y % 2 == 0 else cell.bg
+        color = cell.fg if cell.data == "▄" and y % 2 else cell.bg
         return (0, 0, 0) if color == "default" else tuple(bytes.fromhex(color))
 
     def find(self, wanted):

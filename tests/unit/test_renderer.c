@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/simd.h"
 #include "draw/renderer.h"
 #include "draw/scenery.h"
 #include "sim/style.h"
@@ -209,6 +210,11 @@ TEST(a_thinned_frame_is_as_bright_as_the_whole_but_for_its_essentials) {
     it.essential[0] = 1;
     draw();
     assert_true(red_light() < whole / 10);
+    it.frame.count = 0;
+    it.essential[0] = 0;
+    add(SB_FINISH_DISC, (sb_vec){50, 50}, 5, red);
+    draw();
+    assert_near(red_light(), 16 * SB_PI * 25, 5);
 }
 
 TEST(shapes_lie_behind_and_in_front_and_run_on_to_the_pictures_edge) {
@@ -296,6 +302,25 @@ TEST(any_values_at_any_size_are_drawn_to_the_end) {
     }
 }
 
+TEST(both_kernels_draw_the_same_picture) {
+    dice rolls = {5};
+    it.stage.look.glow = 1;
+    while (it.frame.count < 300) {
+        it.velocity[0][it.frame.count] = (float)dice_between(&rolls, -20, 20);
+        it.velocity[1][it.frame.count] = (float)dice_between(&rolls, -20, 20);
+        add(it.frame.count % 2 ? SB_FINISH_SOFT : SB_FINISH_SPARK,
+            (sb_vec){dice_between(&rolls, -5, 105), dice_between(&rolls, -5, 105)},
+            (float)dice_between(&rolls, 0, 9), (sb_color){200, 90, 30, dice_roll(&rolls, 0, 255)});
+    }
+    sb_image scalar = {0};
+    sb_simd_allow(false);
+    assert_true(sb_renderer_draw(it.renderer, &it.drawing, &scalar, NULL));
+    sb_simd_allow(true);
+    draw();
+    assert_memory_equal(scalar.pixels, it.image.pixels, sizeof(sb_color) * SIDE * SIDE);
+    sb_image_free(&scalar);
+}
+
 TEST(particles_past_the_overdraw_budget_shrink_to_dots) {
     while (it.frame.count < MOST - 1) {
         add(SB_FINISH_DISC, (sb_vec){50, 50}, 1000, red);
@@ -334,6 +359,7 @@ int main(void) {
         DRAWN(a_level_glow_lies_on_the_ground),
         DRAWN(lines_and_cursors_stand_where_the_frame_says),
         DRAWN(any_values_at_any_size_are_drawn_to_the_end),
+        DRAWN(both_kernels_draw_the_same_picture),
         DRAWN(particles_past_the_overdraw_budget_shrink_to_dots),
         DRAWN(a_lack_of_memory_is_an_error_and_the_renderer_goes_on),
     };

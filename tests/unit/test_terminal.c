@@ -136,9 +136,9 @@ static uint32_t glyph_for(sb_glyphs glyphs, int across, const char *dots) {
 }
 
 TEST(each_set_of_glyphs_puts_its_dots_where_unicode_does) {
-    assert_int_equal(glyph_for(SB_GLYPHS_HALVES, 1, "#."), U'▀');
+    assert_int_equal(glyph_for(SB_GLYPHS_HALVES, 1, "#."), U'▄');
     assert_int_equal(glyph_for(SB_GLYPHS_QUADRANTS, 2, ".##."), U'▞');
-    assert_int_equal(glyph_for(SB_GLYPHS_SEXTANTS, 2, "#....."), 0x1fb00); /* SEXTANT-1 */
+    assert_int_equal(glyph_for(SB_GLYPHS_SEXTANTS, 2, ".#...."), 0x1fb01); /* SEXTANT-2 */
     assert_int_equal(glyph_for(SB_GLYPHS_SEXTANTS, 2, ".##.#."), 0x1fb14); /* SEXTANT-235 */
     assert_int_equal(glyph_for(SB_GLYPHS_SEXTANTS, 2, ".#####"), 0x1fb3b); /* SEXTANT-23456 */
     assert_int_equal(glyph_for(SB_GLYPHS_SEXTANTS, 2, ".#.#.#"), U'▐');
