@@ -12,9 +12,11 @@ typedef struct {
 
 /* The budget is a property of the process, so it is the one piece of global state. */
 static struct {
-    atomic_size_t used, limit;
+    atomic_size_t used, limit, reserve;
     atomic_uint_fast64_t allocations, refusals;
 } ledger = {.limit = SIZE_MAX};
+
+static _Thread_local bool may_use_reserve;
 
 static void *refuse(size_t refund) {
     ledger.used -= refund;
@@ -30,7 +32,8 @@ static size_t total_size(size_t count, size_t size, size_t offset) {
 }
 
 static bool charge(size_t bytes) {
-    if (atomic_fetch_add(&ledger.used, bytes) + bytes > ledger.limit) {
+    size_t withheld = may_use_reserve ? 0 : ledger.reserve;
+    if (atomic_fetch_add(&ledger.used, bytes) + bytes + withheld > ledger.limit) {
         refuse(bytes);
         return false;
     }
@@ -110,6 +113,11 @@ void sb_free(void *memory) {
 
 void sb_memory_set_limit(size_t bytes) {
     ledger.limit = bytes;
+}
+
+void sb_memory_reserve(size_t bytes) {
+    ledger.reserve = bytes;
+    may_use_reserve = true;
 }
 
 size_t sb_memory_limit(void) {

@@ -19,6 +19,10 @@ bool sb_reserve(void *items, size_t *capacity, size_t count, size_t size);
 char *sb_strdup(const char *text);
 void sb_free(void *memory);
 
+/* Keeps the last `bytes` below the limit for the calling thread, so that a server whose workers
+ * have filled the memory can still answer. */
+void sb_memory_reserve(size_t bytes);
+
 /* The limit is SIZE_MAX until it is set. */
 void sb_memory_set_limit(size_t bytes);
 size_t sb_memory_limit(void);
