@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "cluster/cluster.h"
 #include "core/engine.h"
+#include "relay/relay.h"
 #include "shell/flags.h"
 #include "shell/host.h"
 #include "shell/state.h"
@@ -96,6 +97,10 @@ static bool open_declared(daemon_state *self, const sb_declared_room *declared) 
 
 static bool open_rooms(daemon_state *self) {
     const sb_flags *flags = &self->flags;
+    if (flags->relay) {
+        return sb_relay_start(&self->loop, self->server, &flags->upstream, flags->upstream_token,
+                              &self->error);
+    }
     if (flags->cluster.redis) {
         return sb_watch_start(self->server, &self->error) &&
                sb_cluster_start(&self->loop, self->server, flags, &self->error);

@@ -19,7 +19,10 @@ static const sb_schema hello = SCHEMA(sb_hello, DEFAULTS(sb_hello, SB_PROTOCOL_V
     KEY(sb_hello, encoding, CHOICE, OPTIONAL, .choices = encodings),
     KEY(sb_hello, max_particles, INTEGER, OPTIONAL, COUNTING),
     KEY(sb_hello, acks, BOOL, OPTIONAL),
-    KEY(sb_hello, paused, BOOL, OPTIONAL));
+    KEY(sb_hello, paused, BOOL, OPTIONAL),
+    KEY(sb_hello, tier, INTEGER, OPTIONAL, COUNTING),
+    KEY(sb_hello, divisor, INTEGER, OPTIONAL, COUNTING),
+    KEY(sb_hello, id, INTEGER, OPTIONAL, COUNTING));
 
 static const sb_schema query = SCHEMA(sb_query, NULL, KEY(sb_query, token, TEXT, OPTIONAL));
 static const sb_schema nothing = SCHEMA(sb_query, NULL, {0});

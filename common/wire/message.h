@@ -12,6 +12,7 @@
 #include "wire/framing.h"
 
 #define SB_ABSENT INT64_MIN
+#define SB_LEAST_RELAYED_ID (INT64_C(1) << 40)
 
 enum { SB_PROTOCOL_VERSION = 1, SB_ROOM_NAME_BYTES = 64, SB_STATS_TICKS = 256 };
 
@@ -61,6 +62,10 @@ typedef struct {
     int64_t max_particles; /* 0 means all. */
     bool acks;
     bool paused; /* Join with no frames, as after `view`. */
+
+    /* For relays. */
+    int64_t tier, divisor; /* A divisor other than 0 asks for just this stream. */
+    int64_t id;            /* The player's, if it is free and at least SB_LEAST_RELAYED_ID. */
 } sb_hello;
 
 typedef struct {

@@ -20,6 +20,7 @@ typedef struct {
     sb_encoding encoding;
     size_t max_particles; /* 0 means all. */
     bool acks, paused;
+    sb_stream fixed; /* The stream that it asked for, unless the divisor is 0. */
     sb_channel *channel;
     sb_ring link;
     uint64_t next;       /* The number of the frame that it needs; 0 for a key frame. */

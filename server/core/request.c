@@ -103,6 +103,10 @@ static sb_verdict on_hello(sb_peer *peer, sb_message *message) {
     if (verdict != SB_PROCEED || !check_names(peer, hello->name, name)) {
         return verdict;
     }
+    if (!peer->greeted && hello->id >= SB_LEAST_RELAYED_ID && role >= SB_ROLE_PLAY &&
+        !sb_peer_find(peer->server, (uint64_t)hello->id)) {
+        peer->id = (uint64_t)hello->id;
+    }
     peer->role = role;
     peer->greeted = true;
     verdict = intercept(peer, message, name);

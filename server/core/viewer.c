@@ -47,6 +47,7 @@ static sb_stream wanted_stream(const sb_peer *peer) {
         stream = sb_pace_stream(&viewer->pace, viewer->encoding);
     }
     stream.tier = SB_MAX(stream.tier, viewer->finest_tier);
+    stream = viewer->fixed.divisor ? viewer->fixed : stream;
     /* A paused room may stand on a tick that a slower stream has no frame for. */
     stream.divisor = peer->room->paused ? 1 : stream.divisor;
     return stream;
@@ -81,6 +82,10 @@ void sb_viewer_start(sb_peer *peer, const sb_hello *hello) {
                                .max_particles = (size_t)SB_MAX(hello->max_particles, 0),
                                .acks = hello->acks,
                                .paused = hello->paused};
+    /* Only streams that pacing would choose too, since each one costs the room an encoder. */
+    peer->viewer.fixed =
+        (sb_stream){hello->encoding, (unsigned)SB_CLAMP(hello->tier, 0, SB_TIERS - 1),
+                    hello->divisor > 2 ? 4 : (unsigned)SB_MAX(hello->divisor, 0)};
     sb_pace_start(&peer->viewer.pace, counts, peer->server->now_ns);
     fit_tier(peer, true);
     tune(peer);

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "core/gate.h"
+#include "net/connection.h"
 #include "shell/listener.h"
 
 enum { GUESTS_UNSAID = -1, TOKEN_BYTES = 1024 };
@@ -29,6 +30,9 @@ static const sb_option options[] = {
      "Save the rooms here, and restore them at the start."},
     {"save-interval", SB_OPTION_NUMBER, AT(save_seconds), "SECONDS",
      "The time from one save to the next (default 5).", 0.01, 1e6},
+    {"relay", SB_OPTION_TEXT, AT(relay), "HOST:PORT",
+     "Run no rooms, and serve those of this server to more viewers. Give the relay the same "
+     "tokens."},
     {"web", SB_OPTION_GROUP, AT(http_options), .help = "The HTTP port",
      .group = sb_http_option_table},
     {"cluster", SB_OPTION_GROUP, AT(cluster), .help = "A cluster", .group = sb_cluster_options},
@@ -44,11 +48,13 @@ static const sb_usage usage = {
         "a browser. The room `main` always exists, and joining a room named after a built-in "
         "scene opens it.",
     .options = options,
-    .epilogue = "Environment:\n"
-                "  SKYBURST_VIEW_TOKEN   lets its holder watch\n"
-                "  SKYBURST_PLAY_TOKEN   watch and play\n"
-                "  SKYBURST_ADMIN_TOKEN  watch, play and manage rooms\n"
-                "With _FILE after its name, each names a file that holds the token.\n",
+    .epilogue =
+        "Environment:\n"
+        "  SKYBURST_VIEW_TOKEN   lets its holder watch\n"
+        "  SKYBURST_PLAY_TOKEN   watch and play\n"
+        "  SKYBURST_ADMIN_TOKEN  watch, play and manage rooms\n"
+        "With _FILE after its name, each names a file that holds the token.\n"
+        "  SKYBURST_TOKEN        what a relay watches with (default: its view or play token)\n",
 };
 
 static bool read_addresses(sb_flags *flags, sb_error *error) {
@@ -109,6 +115,18 @@ static bool read_rooms(sb_flags *flags, sb_error *error) {
     return has_main || declare_room(flags, show, error);
 }
 
+static bool read_relay(sb_flags *flags, sb_error *error) {
+    if (!flags->relay) {
+        return true;
+    }
+    if (flags->room_texts.count || flags->state || flags->cluster.redis) {
+        return sb_fail(error,
+                       "a relay runs no rooms: give --room, --state and --redis to the origin");
+    }
+    return sb_address_parse_host(&flags->upstream, flags->relay, error) ||
+           sb_fail_within(error, "--relay");
+}
+
 static const char *trim(sb_buffer *text) {
     while (text->size && isspace(text->data[text->size - 1])) {
         text->size--;
@@ -150,17 +168,23 @@ static bool read_access(sb_flags *flags, sb_error *error) {
         }
     }
     const char *const *tokens = flags->config.tokens;
+    const char *own = tokens[SB_ROLE_VIEW] ? tokens[SB_ROLE_VIEW] : tokens[SB_ROLE_PLAY];
+    if (flags->relay) { /* What takes a token to watch upstream is not open to guests here. */
+        flags->upstream_token = sb_connection_token() ? sb_connection_token() : own;
+    }
     bool has_tokens = tokens[SB_ROLE_VIEW] || tokens[SB_ROLE_PLAY];
     bool is_local =
         is_loopback(&flags->tcp_address) && (!flags->has_http || is_loopback(&flags->http_address));
-    sb_guests usual = is_local && !has_tokens ? SB_GUESTS_PLAY : SB_GUESTS_NONE;
+    sb_guests usual =
+        is_local && !has_tokens && !flags->upstream_token ? SB_GUESTS_PLAY : SB_GUESTS_NONE;
     flags->config.guests = flags->guests == GUESTS_UNSAID ? usual : (sb_guests)flags->guests;
     return flags->config.guests != SB_GUESTS_NONE || has_tokens || tokens[SB_ROLE_ADMIN] ||
            sb_fail(error,
                    "nobody could join: %s, and no token is set; set SKYBURST_PLAY_TOKEN or "
                    "SKYBURST_VIEW_TOKEN, or give --guests view or --guests play",
-                   flags->guests == GUESTS_UNSAID ? "guests are let in only on loopback"
-                                                  : "--guests is none");
+                   flags->guests != GUESTS_UNSAID ? "--guests is none"
+                   : flags->upstream_token        ? "a relay with SKYBURST_TOKEN lets in no guests"
+                                                  : "guests are let in only on loopback");
 }
 
 bool sb_flags_parse(sb_flags *flags, int argc, char **argv, int *status) {
@@ -175,6 +199,7 @@ bool sb_flags_parse(sb_flags *flags, int argc, char **argv, int *status) {
     }
     sb_error error;
     if (!read_addresses(flags, &error) || !read_rooms(flags, &error) ||
+        !read_relay(flags, &error) ||
         !sb_http_options_check(&flags->http_options, flags->has_http, &error) ||
         !read_cluster(flags, &error) || !read_access(flags, &error)) {
         *status = sb_complain(usage.program, SB_EXIT_USAGE, "%s", error.message);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     /* As given. */
     const char *listen, *http, *state;
+    const char *relay;
     sb_texts room_texts;
     int64_t threads;
     int guests;
@@ -26,6 +27,8 @@ typedef struct {
     sb_config config;
     sb_address tcp_address, http_address;
     bool has_http;
+    sb_address upstream;
+    const char *upstream_token;               /* May be NULL. */
     sb_declared_room rooms[SB_TEXTS_MAX + 1]; /* `main` is among them. */
     size_t room_count;
     sb_buffer token_files[3];

@@ -1,0 +1,128 @@
+#include "relay/relay.h"
+
+#include "base/memory.h"
+#include "relay/mirror.h"
+#include "relay/uplink.h"
+
+/* However many ask, upstream is asked for its rooms at most this often. */
+#define LISTING_FRESH_NS (500 * SB_MILLISECOND)
+
+typedef struct {
+    sb_extension extension;
+    sb_relay relay;
+    sb_connection *query;
+    sb_packet *listing; /* NULL after a failure. */
+    sb_error failure;
+    uint64_t listed_ns;
+} service;
+
+sb_connection *sb_relay_connect(const sb_relay *relay, const char *room,
+                                sb_connection_options options) {
+    options.address = relay->upstream;
+    snprintf(options.address.room, sizeof options.address.room, "%s", room);
+    options.hello.token = options.hello.token ? options.hello.token : relay->token;
+    options.quiet = true;
+    return sb_connection_open(relay->loop, &options);
+}
+
+static void end_query(service *self, sb_packet *listing, const char *failure) {
+    sb_relay_wake(&self->relay);
+    sb_connection_close(self->query);
+    self->query = NULL;
+    sb_packet_release(self->listing);
+    self->listing = listing;
+    self->listed_ns = self->relay.server->now_ns;
+    sb_fail(&self->failure, "the relay cannot list the rooms: %s", failure);
+    sb_server_retry(self->relay.server);
+}
+
+static void on_query_open(void *user) {
+    service *self = user;
+    sb_connection_send(self->query, &(sb_message){SB_MSG_LIST_ROOMS, .query = {self->relay.token}});
+}
+
+static void on_query_message(void *user, const sb_message *message, sb_bytes body) {
+    if (message->type == SB_MSG_ROOMS) {
+        end_query(user, sb_packet_copy(body), "out of memory");
+    }
+}
+
+static void on_query_outage(void *user, const sb_outage *outage) {
+    end_query(user, NULL, outage->reason);
+}
+
+static sb_verdict list_rooms(service *self, sb_peer *peer) {
+    if (self->listed_ns && peer->server->now_ns < self->listed_ns + LISTING_FRESH_NS) {
+        if (self->listing) {
+            sb_peer_send_packet(peer, self->listing);
+        } else {
+            sb_peer_fail(peer, SB_CODE_TIMEOUT, "%s", self->failure.message);
+        }
+        return SB_HANDLED;
+    }
+    if (!self->query) {
+        sb_connection_options options = {.no_hello = true,
+                                         .user = self,
+                                         .on_open = on_query_open,
+                                         .on_message = on_query_message,
+                                         .on_outage = on_query_outage};
+        self->query = sb_relay_connect(&self->relay, "main", options);
+    }
+    return SB_WAIT;
+}
+
+static sb_verdict intercept(sb_extension *extension, sb_peer *peer, const sb_message *message,
+                            const char *room) {
+    service *self = SB_CONTAINER(extension, service, extension);
+    sb_error error;
+    switch (message->type) {
+    case SB_MSG_LIST_ROOMS:
+        return list_rooms(self, peer);
+    case SB_MSG_HELLO:
+        if (sb_room_find(peer->server, room) || sb_mirror_open(&self->relay, room, &error)) {
+            return SB_PROCEED;
+        }
+        sb_peer_fail(peer, SB_CODE_FULL, "%s", error.message);
+        return SB_HANDLED;
+    default:
+        if (message->type == SB_MSG_KICK &&
+            sb_peer_find(peer->server, (uint64_t)message->admin.player)) {
+            return SB_PROCEED;
+        }
+        sb_uplink_request(&self->relay, peer, message);
+        return SB_HANDLED;
+    }
+}
+
+static bool stop(sb_extension *extension) {
+    service *self = SB_CONTAINER(extension, service, extension);
+    SB_EACH(sb_room, room, &self->relay.server->rooms, link) {
+        sb_room_close(room, SB_CODE_SHUTTING_DOWN, "the relay is shutting down");
+    }
+    sb_uplink_drop_parting(&self->relay);
+    sb_connection_close(self->query);
+    return true;
+}
+
+static void release(sb_extension *extension) {
+    service *self = SB_CONTAINER(extension, service, extension);
+    sb_packet_release(self->listing);
+    sb_free(self);
+}
+
+bool sb_relay_start(uv_loop_t *loop, sb_server *server, const sb_address *upstream,
+                    const char *token, sb_error *error) {
+    service *self = sb_alloc(1, sizeof *self);
+    if (!self) {
+        return sb_fail_memory(error);
+    }
+    self->extension = (sb_extension){.intercept = intercept, .stop = stop, .free = release};
+    self->relay = (sb_relay){loop, server, *upstream, token};
+    sb_ring_init(&self->relay.parting);
+    sb_server_extend(server, &self->extension);
+
+    /* Frames from upstream name players by id, so each relay numbers its own from a random place,
+     * low enough for JavaScript to count on. */
+    server->last_id = (uint64_t)SB_LEAST_RELAYED_ID + (server->config.seed >> 12);
+    return true;
+}
