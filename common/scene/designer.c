@@ -51,8 +51,8 @@ static void put_heading(sb_buffer *out, const sb_effect *e, frame f, bool flip, 
             out,
             "  repeat: {default: 0, min: 0, help: Seconds between showings; 0 shows it once.}\n");
     }
-    sb_buffer_text(out,
-                   "\nlook:\n  glow: 0.3\n  trails: 0\n  materials:\n    puff: {finish: soft}\n");
+    sb_buffer_text(out, "\nlook:\n  exposure: 2.5\n  glow: 0.3\n  trails: 0\n  materials:\n    "
+                        "puff: {finish: soft}\n");
 }
 
 static void put_swirl(sb_buffer *out, const sb_effect *e, frame f) {

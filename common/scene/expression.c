@@ -188,7 +188,7 @@ static bool sees_dashed_range(parser *p) {
 
 static double read_sum(parser *p) {
     double value = read_product(p);
-    while (!sees(p, "+-") && !sees(p, "+/-")) {
+    while (!p->failed && !sees(p, "+-") && !sees(p, "+/-")) {
         if (sees_dashed_range(p)) {
             FAIL(p, "\"%.64s\" is ambiguous; write a range as 1..3, a difference as 1 - 3",
                  p->text);

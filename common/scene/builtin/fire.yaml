@@ -7,20 +7,20 @@ depth: 600
 
 settings:
   particles:
-    default: 6000
+    default: 7000
     max: 10000000
     help: About how many flames are alive.
 
 look:
   sky: "#020207"
   horizon: "#0a0708"
-  exposure: min(2, 6000 / max(1, $particles))
+  exposure: min(2, 7000 / max(1, $particles))
   glow: 0.9
   trails: 0.03
   ambient: 0.05
   camera:
-    target: [400, 345, 300]
-    distance: 620
+    target: [400, 350, 300]
+    distance: 540
     pitch: 14
     spin: 9
   materials:
@@ -43,15 +43,26 @@ kinds:
   # Hot air rises, and draws in toward the middle as it goes.
   flame:
     material: puff
-    radius: 10
-    gravity: [0, -330, 0]
+    radius: 8
+    gravity: [0, -520, 0]
     drag: 1.3
-    tint: ["#ffd860 0%", "#ffd050", "#ffa828 90%", "#ff7814 70%", "#f0440c 50%", "#b01c06 28%", "#600800 0%"]
-    scale: [0.7, 1.2, 1.2, 1.05, 0.85, 0.6, 0.35]
+    tint: ["#ffd860 0%", "#ffc848 55%", "#ffa428 80%", "#ff7c14 85%", "#f0480c 60%", "#b01c06 28%", "#600800 0%"]
+    scale: [0.6, 1.1, 1.25, 1.2, 1.05, 0.85, 0.6]
     updaters:
-      - swirl: {at: [400, 0, 300], plane: xz, radial: -190, tangential: 25}
-      - turbulence: {strength: 420, scale: 105, speed: 1.1}
-      - turbulence: {strength: 330, scale: 37, speed: 1.9}
+      - swirl: {at: [400, 0, 300], plane: xz, radial: -170, tangential: 25}
+      - turbulence: {strength: 380, scale: 150, speed: 1.3}
+      - turbulence: {strength: 620, scale: 52, speed: 1.6}
+  # An unseen spot on the wood that flares for a moment.
+  tongue:
+    color: transparent
+    trail:
+      - kind: flame
+        rate: $particles / 16
+        generators:
+          - sphere: 7
+          - velocity: [0, -90..-50, 0]
+          - lifetime: 0.7..1.05
+          - color: white 8%..white 13%
   ember:
     radius: 0.9
     gravity: [6, -110, 0]
@@ -84,13 +95,19 @@ kinds:
 
 emitters:
   - kind: flame
-    rate: $particles / 0.95
+    rate: 0.35 * $particles
     generators:
       - position: [400, 468..492, 300]
-      - ring: {radius: 4..58, plane: xz}
+      - ring: {radius: 10..62, plane: xz}
       - velocity: [-14..14, -60..-10, -14..14]
-      - lifetime: 0.55..1.35
-      - color: white 5%..white 10%
+      - lifetime: 0.4..1.1
+      - color: white 5%..white 9%
+  - kind: tongue
+    rate: min(28, $particles)
+    generators:
+      - position: [400, 470..490, 300]
+      - ring: {radius: 12..64, plane: xz}
+      - lifetime: 0.25..0.6
   - kind: ember
     rate: $particles / 170
     generators:
@@ -101,11 +118,11 @@ emitters:
   - kind: smoke
     rate: min(45, $particles / 130)
     generators:
-      - position: [400, 300..350, 300]
-      - sphere: 24
+      - position: [400, 260..320, 300]
+      - sphere: 34
       - cone: {speed: 50..90, angle: 16}
       - lifetime: 3..4.5
-      - color: white 7%..white 14%
+      - color: white 4%..white 9%
   - kind: coal
     rate: $particles / 50
     generators:
