@@ -37,6 +37,8 @@ static void prepare_process(const sb_limits *limits) {
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
     sb_memory_set_limit((size_t)limits->memory_mib * SB_MIB);
+    /* However full the rooms are, this thread can still read an admin's `close`. */
+    sb_memory_reserve(sb_memory_limit() / 16);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {

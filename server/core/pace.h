@@ -1,22 +1,32 @@
 /* Fits a viewer's stream to its link, from its acks. Pure: time is an argument.
  *
- * A window keeps about one round trip plus 100 ms of frames in flight. When frames queue up behind
+ * A window keeps about one round trip plus 100 ms of frames in flight, and never more than twice
+ * the bytes that the link has lately carried in that time. When frames queue up behind
  * it, the viewer steps down a ladder whose rungs halve the frame rate or quarter the particles.
- * Key frames double as probes: the viewer steps up when the last one came so fast that the next
- * rung's would too. */
+ * Key frames double as probes: the viewer steps up when the last one came so fast that the link
+ * must have room for the next rung. */
 #pragma once
 
 #include "wire/encoder.h"
 
 enum { SB_PACE_WINDOW = 64 };
 
+typedef enum { SB_PACE_DELTA, SB_PACE_KEY, SB_PACE_PLAIN } sb_pace_frame;
+
 typedef struct {
     struct {
         uint64_t tick, sent_ns;
+        size_t bytes;
     } flight[SB_PACE_WINDOW];
     unsigned oldest, count;
+    size_t flight_bytes;
+    size_t acked_bytes[2]; /* In this window's length of time, and in the one before. */
+    uint64_t acked_since_ns;
     uint64_t round_trip_ns, next_round_trip_ns, round_trip_since_ns; /* The least of late. */
+    uint64_t usual_delay_ns; /* From a frame to its ack, smoothed. */
     uint64_t key_tick, key_sent_ns, key_delay_ns;
+    size_t key_bytes;
+    bool owes_key; /* After a step down, the small key frame does not wait for the window. */
     bool key_in_flight, key_timed;
 
     unsigned rung; /* Twice the tier, plus one at half rate; the last is a quarter rate. */
@@ -30,7 +40,7 @@ void sb_pace_start(sb_pace *pace, const size_t counts[SB_TIERS], uint64_t now_ns
 void sb_pace_forget_flight(sb_pace *pace);
 
 bool sb_pace_is_open(const sb_pace *pace, uint64_t now_ns);
-void sb_pace_sent(sb_pace *pace, uint64_t tick, bool key, uint64_t now_ns);
+void sb_pace_sent(sb_pace *pace, uint64_t tick, sb_pace_frame kind, size_t bytes, uint64_t now_ns);
 void sb_pace_acked(sb_pace *pace, uint64_t tick, uint64_t now_ns);
 
 /* Moves on the ladder, never above `finest_tier`. `backlog_ns` is how long the viewer has been kept

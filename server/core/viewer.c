@@ -168,7 +168,9 @@ static sb_packet *take(sb_peer *peer, const sb_entry *entry, bool is_key) {
     viewer->floor_tick = entry->tick + 1;
     viewer->keyed_ns = is_key ? peer->server->now_ns : viewer->keyed_ns;
     if (viewer->acks) {
-        sb_pace_sent(&viewer->pace, entry->tick, is_key, peer->server->now_ns);
+        sb_pace_frame key = viewer->encoding == SB_ENCODING_DELTA ? SB_PACE_KEY : SB_PACE_PLAIN;
+        sb_pace_sent(&viewer->pace, entry->tick, is_key ? key : SB_PACE_DELTA,
+                     entry->packet->body.size, peer->server->now_ns);
     }
     /* A plain stream has no queue to show that a viewer lags, only the frames that it misses. */
     if (viewer->next == viewer->channel->end && !skipped) {

@@ -1,17 +1,20 @@
 #include "shell/tcp.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "core/transport.h"
 #include "shell/listener.h"
 
-enum { READ_BYTES = 64 * SB_KIB, TIMER_MS = 100 };
+enum { READ_BYTES = 64 * SB_KIB, TIMER_MS = 50 };
 
 /* Closing a socket that has unread input resets it, which can cost the peer our last `error`. So
- * input is read and dropped until the peer closes, for this long at most. */
+ * input is read and dropped until the peer closes, or is silent and has all that we sent, for this
+ * long at most. */
 #define LINGER_NS (500 * SB_MILLISECOND)
+#define SILENCE_NS (100 * SB_MILLISECOND)
 
 struct sb_tcp {
     sb_server *server;
@@ -29,7 +32,7 @@ typedef struct {
     sb_bytes body; /* In flight, if it has data. */
     size_t sent;   /* Of the length and the body. */
     sb_ring link;
-    uint64_t linger_until_ns;
+    uint64_t heard_ns, linger_until_ns;
 } connection;
 
 static void on_socket(uv_poll_t *poll, int status, int events);
@@ -91,7 +94,9 @@ static void on_timer(uv_timer_t *timer) {
     sb_tcp *tcp = timer->data;
     uint64_t now_ns = sb_clock_now_ns();
     SB_EACH(connection, each, &tcp->lingering, link) {
-        if (now_ns >= each->linger_until_ns) {
+        int unsent = 1;
+        ioctl(each->socket, TIOCOUTQ, &unsent);
+        if (now_ns >= each->linger_until_ns || (!unsent && now_ns >= each->heard_ns + SILENCE_NS)) {
             drop(each);
         }
     }
@@ -133,7 +138,8 @@ static void read_some(connection *self) {
     uint8_t *input = self->tcp->input;
     ssize_t size = recv(self->socket, input, READ_BYTES, 0);
     if (size > 0) {
-        sb_peer_receive_stream(self->peer, (sb_bytes){input, (size_t)size}, sb_clock_now_ns());
+        self->heard_ns = sb_clock_now_ns();
+        sb_peer_receive_stream(self->peer, (sb_bytes){input, (size_t)size}, self->heard_ns);
     } else if (size == 0 || !would_block()) {
         drop(self);
     }
