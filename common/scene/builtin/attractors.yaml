@@ -13,17 +13,17 @@ settings:
     help: The size of the effect; about 84% of this are alive.
 
 look:
-  exposure: min(2, 60000 / max(1, $particles))
+  exposure: min(3, 150000 / max(1, $particles))
   trails: 0
   camera:
-    distance: 900
-    yaw: 70
+    distance: 520
+    yaw: 50
     pitch: 8
     spin: 6
 
 kinds:
   mote:
-    radius: 0.9
+    radius: 0.6
     color_by: velocity
     color_low: [-150, 150, -150]
     color_high: [600, -600, 600]

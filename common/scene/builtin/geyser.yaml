@@ -15,7 +15,7 @@ settings:
 look:
   sky: "#02030a"
   horizon: "#070b1c"
-  exposure: min(1, 9000 / max(1, $particles))
+  exposure: min(1, 16000 / max(1, $particles))
   trails: 0
   camera:
     target: [400, 286, 300]
@@ -27,7 +27,7 @@ look:
 
 kinds:
   drop:
-    radius: 0.35
+    radius: 0.2
     gravity: [0, 75, 0]
 
 updaters:

@@ -13,18 +13,18 @@ settings:
     help: The size of the effect; about this many are alive.
 
 look:
-  exposure: min(1, 20000 / max(1, $particles))
+  exposure: min(1, 30000 / max(1, $particles))
   trails: 0
   camera:
-    target: [400, 300, 440]
-    distance: 380
-    yaw: 150
-    pitch: 12
-    spin: 5
+    target: [400, 300, 360]
+    distance: 250
+    yaw: 180
+    pitch: 0
+    fov: 70
 
 kinds:
   mote:
-    radius: 0.9
+    radius: 0.3
 
 emitters:
   - rate: 0.45 * $particles
