@@ -29,6 +29,7 @@ services:
 
   node2:
     <<: *node
+    build: !reset null
     command: skyburstd --listen 0.0.0.0:7420 --redis redis://redis
       --advertise ${SKYBURST_HOST:-127.0.0.1}:7430
       --advertise-url http://${SKYBURST_HOST:-127.0.0.1}:7431
@@ -37,6 +38,7 @@ services:
 
   node3:
     <<: *node
+    build: !reset null
     command: skyburstd --listen 0.0.0.0:7420 --redis redis://redis
       --advertise ${SKYBURST_HOST:-127.0.0.1}:7440
       --advertise-url http://${SKYBURST_HOST:-127.0.0.1}:7441

@@ -3,9 +3,7 @@ name: skyburst
 
 x-skyburst: &skyburst
   image: skyburst
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
+  pull_policy: never
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -13,6 +11,7 @@ x-skyburst: &skyburst
 services:
   server:
     <<: *skyburst
+    build: {context: .., dockerfile: docker/Dockerfile}
     command: skyburstd --listen 0.0.0.0:7420 --state /var/lib/skyburst --allow-host server
     environment:
       SKYBURST_VIEW_TOKEN: ${SKYBURST_VIEW_TOKEN:?set it to a long random text}

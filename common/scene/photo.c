@@ -33,27 +33,24 @@ static patch patch_of(uint32_t rank, uint32_t count, double aspect) {
                    1.0 / rows};
 }
 
-/* The pixels along one side whose centres lie in a patch, or else the nearest one. */
-static sb_span pixels_within(double start, double length, int side) {
-    size_t first = (size_t)(start * side + 0.5), end = (size_t)((start + length) * side + 0.5);
-    return first < end ? (sb_span){first, end - first}
-                       : (sb_span){(size_t)((start + length / 2) * side), 1};
-}
-
+/* Averages a grid of points, about one a pixel, but so few that no particle is slow to make. */
 static sb_color mean_color(const sb_image *image, patch area) {
-    sb_span across = pixels_within(area.left, area.width, image->width);
-    sb_span down = pixels_within(area.top, area.height, image->height);
-    uint64_t r = 0, g = 0, b = 0, alpha = 0;
-    for (size_t y = down.first; y < down.first + down.count; y++) {
-        const sb_color *row = image->pixels + y * image->width + across.first;
-        for (size_t x = 0; x < across.count; x++) {
-            r += (uint64_t)row[x].r * row[x].a;
-            g += (uint64_t)row[x].g * row[x].a;
-            b += (uint64_t)row[x].b * row[x].a;
-            alpha += row[x].a;
+    enum { POINTS_MAX = 6 };
+    int across = (int)SB_CLAMP(area.width * image->width + 0.5, 1, POINTS_MAX);
+    int down = (int)SB_CLAMP(area.height * image->height + 0.5, 1, POINTS_MAX);
+    uint32_t r = 0, g = 0, b = 0, alpha = 0;
+    for (int j = 0; j < down; j++) {
+        size_t y = (size_t)((area.top + area.height * (j + 0.5) / down) * image->height);
+        for (int i = 0; i < across; i++) {
+            size_t x = (size_t)((area.left + area.width * (i + 0.5) / across) * image->width);
+            sb_color pixel = image->pixels[y * image->width + x];
+            r += pixel.r * pixel.a;
+            g += pixel.g * pixel.a;
+            b += pixel.b * pixel.a;
+            alpha += pixel.a;
         }
     }
-    return alpha ? (sb_color){r / alpha, g / alpha, b / alpha, alpha / (across.count * down.count)}
+    return alpha ? (sb_color){r / alpha, g / alpha, b / alpha, alpha / (across * down)}
                  : (sb_color){0};
 }
 

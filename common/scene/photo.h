@@ -6,6 +6,8 @@
 #include "scene/scene.h"
 #include "sim/part.h"
 
+enum { SB_PICTURE_GENERATORS_MAX = 8 }; /* In one scene: each decodes and holds its own pictures. */
+
 extern const sb_generator_class sb_picture_generator;
 extern const sb_updater_class sb_scatter_updater;
 

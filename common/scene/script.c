@@ -138,12 +138,20 @@ static void respell_materials(sb_script *script) {
 
 static bool load_pictures(const sb_reader *reader, const char *path,
                           const sb_scene_options *options) {
+    sb_error *error = reader->literals.error;
+    size_t count = 0;
     for (const sb_origin *at = reader->origins; at; at = at->next) {
         const sb_generator *generator = at->item;
-        if (at->type == SB_FIELD_GENERATOR && generator->type == &sb_picture_generator &&
-            !sb_picture_generator_load((void *)generator->parameters, path, options,
-                                       reader->literals.arena, reader->literals.error)) {
-            return sb_fail_locate(reader->literals.error, at->line, at->column);
+        if (at->type != SB_FIELD_GENERATOR || generator->type != &sb_picture_generator) {
+            continue;
+        }
+        if (++count > SB_PICTURE_GENERATORS_MAX) {
+            sb_fail(error, "a scene has at most %d picture generators", SB_PICTURE_GENERATORS_MAX);
+            return sb_fail_locate(error, at->line, at->column);
+        }
+        if (!sb_picture_generator_load((void *)generator->parameters, path, options,
+                                       reader->literals.arena, error)) {
+            return sb_fail_locate(error, at->line, at->column);
         }
     }
     return true;

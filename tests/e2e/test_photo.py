@@ -132,8 +132,7 @@ def test_a_picture_is_turned_as_its_exif_says(tmp_path, name, orientation):
 @pytest.mark.parametrize("name, scale", [("a.jpg", 368), ("a.png", 96)])
 def test_a_large_picture_is_averaged_down(tmp_path, name, scale):
     patches(scale).save(tmp_path / name, subsampling=0, compress_level=1)  # 52 and 3.5 megapixels
-    # A particle is 43 kept pixels a side, and one row and one column may straddle two patches.
-    assert_shows(tmp_path / name, patches(), tolerance=2 * 255 / 43)
+    assert_shows(tmp_path / name, patches(), tolerance=2)
 
 
 def test_a_folder_is_shown_in_order_and_then_again(tmp_path):
@@ -172,3 +171,22 @@ def test_a_header_that_claims_too_many_pixels_is_refused(tmp_path):
     )
     for name in ["a.jpg", "a.png"]:
         assert "20000 x 10001, more than the limit of 200 megapixels" in refusal(tmp_path / name)
+
+
+def test_a_scene_may_not_multiply_the_work_of_loading_pictures(tmp_path):
+    for count, status in [(8, 0), (9, 1)]:
+        generators = ", ".join(["picture"] * count)
+        (tmp_path / "a.yaml").write_text(
+            f"version: 1\nemitters: [{{count: 1, generators: [{generators}]}}]"
+        )
+        done = run("check", tmp_path / "a.yaml", status=status)
+        assert ("at most 8 picture generators" in done.stdout + done.stderr) == bool(status)
+
+
+def test_a_scene_file_finds_its_picture_beside_itself(tmp_path):
+    Image.new("RGB", (4, 4), COLORS[3]).save(tmp_path / "a.png")
+    (tmp_path / "a.yaml").write_text(
+        "version: 1\nemitters: [{count: 1, generators: [picture: a.png]}]"
+    )
+    (only,) = json.loads(run("simulate", tmp_path / "a.yaml", "--ticks", 0).stdout)["particles"]
+    assert only["color"] == [*COLORS[3], 255]
