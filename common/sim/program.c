@@ -179,12 +179,14 @@ static bool add_steps(compiler *c, sb_list updaters, sb_kind_set kinds, bool wit
 
 static bool add_all_steps(compiler *c) {
     sb_program *p = c->program;
+    sb_kind_set all = 0;
     for (size_t kind = 0; kind < p->kinds.count; kind++) {
+        all |= (sb_kind_set)1 << kind;
         if (!add_steps(c, sb_program_rules(p, kind)->updaters, (sb_kind_set)1 << kind, true)) {
             return false;
         }
     }
-    return add_steps(c, p->updaters, UINT64_MAX >> (64 - p->kinds.count), false);
+    return add_steps(c, p->updaters, all, false);
 }
 
 /* ---- The whole ---- */
