@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { dice } from "../src/draw/model";
+import { colorOffset, dice, rowWidth } from "../src/draw/model";
 import { Decoder, type FrameMessage } from "../src/wire/decoder";
 import { DamagedFrame, MOST_VALUES, Reader } from "../src/wire/reader";
 import { folder, splitMessages } from "./support/server";
@@ -66,11 +66,18 @@ for (const name of streams) {
       decoder.read(message);
       const { particles } = decoder.frame()!;
       assert.deepEqual([message.tick, particles.count], [tick, count]);
+      const { axes, rows } = particles;
+      const [width, bytes] = [rowWidth(axes), new Uint8Array(rows.buffer)];
+      assert.equal(axes, z ? 3 : 2);
       [x, y, z ?? []].forEach((wanted, axis) => {
-        assertClose(particles.position[axis], wanted.map(Math.fround), 0, `tick ${tick}: position`);
+        const got = wanted.map((_, i) => rows[i * width + axis]);
+        assertClose(got, wanted.map(Math.fround), 0, `tick ${tick}: position`);
       });
       assertClose(particles.size, size ?? [], 0.001, `tick ${tick}: size`);
-      assertClose(new Uint8Array(particles.color.buffer), color, 1, `tick ${tick}: channel`);
+      const channels = color.map(
+        (_, i) => bytes[4 * ((i >> 2) * width + colorOffset(axes)) + (i & 3)],
+      );
+      assertClose(channels, color, 1, `tick ${tick}: channel`);
     });
   });
 }

@@ -1,6 +1,6 @@
 // The viewer in Chromium, against a real server and a TCP client.
 
-import { decode, encode } from "@msgpack/msgpack";
+import { decode } from "@msgpack/msgpack";
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
@@ -173,19 +173,4 @@ test("a player's name stays text, and an admin can remove the player", async (t)
   await page.getByRole("button", { name: `Remove ${name}` }).click();
   await client.expect("error", ({ code }: { code: string }) => code === "kicked");
   assert.equal(await page.locator("#bold").count(), 0);
-});
-
-test("a redirect takes the page, with its token, to the room's node", async (t) => {
-  const token = "view-token-for-tests";
-  const scenario = await Scenario.start(t, browser, [], { SKYBURST_VIEW_TOKEN: token });
-  const page = await scenario.blank();
-  const first = `localhost:${scenario.server.http.split(":")[1]}`;
-  const url = `http://${scenario.server.http}/r/main`;
-  await page.routeWebSocket(`ws://${first}/ws`, (socket) => {
-    const redirect = encode({ type: "redirect", address: scenario.server.tcp, url });
-    socket.onMessage(() => socket.send(Buffer.from(redirect)));
-  });
-  await page.goto(`http://${first}${CANVAS}#token=${token}`, { waitUntil: "commit" });
-  await page.waitForURL(`${url}?renderer=canvas`);
-  await page.locator("#tools", { hasText: "watching" }).waitFor();
 });

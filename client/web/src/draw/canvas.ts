@@ -2,7 +2,18 @@
 // particles are added to a pixel array, which is far quicker than a path for each.
 
 import type { Camera } from "./camera";
-import { css, DEFAULT_RADIUS, FINISHES, SOFT, SPARK, SPHERE, type Color, type Vec } from "./model";
+import {
+  colorOffset,
+  rowWidth,
+  css,
+  DEFAULT_RADIUS,
+  FINISHES,
+  SOFT,
+  SPARK,
+  SPHERE,
+  type Color,
+  type Vec,
+} from "./model";
 import type { Renderer, Shot } from "./renderer";
 
 type Pen = CanvasRenderingContext2D;
@@ -93,13 +104,16 @@ export class CanvasRenderer implements Renderer {
   }
 
   private drawParticles({ camera, particles, offset, weight }: Shot): void {
-    const { count, position, velocity, color, size, blend, material, essential } = particles;
+    const { count, axes, rows, size, blend, material, essential } = particles;
+    const words = new Uint32Array(rows.buffer);
     const finishes = finishesOf(camera);
     const { exposure } = camera.stage.look;
     const point: Vec = [0, 0, 0];
     for (let i = 0; i < count; i++) {
-      for (let axis = 0; axis < position.length; axis++) {
-        point[axis] = position[axis][i] + (velocity.length ? velocity[axis][i] * offset : 0);
+      const row = i * rowWidth(axes);
+      const color = words[row + colorOffset(axes)];
+      for (let axis = 0; axis < axes; axis++) {
+        point[axis] = rows[row + axis] + rows[row + axes + axis] * offset;
       }
       const { x, y, scale } = camera.project(point);
       const radius = (size ? size[i] : DEFAULT_RADIUS) * scale;
@@ -107,10 +121,10 @@ export class CanvasRenderer implements Renderer {
       const finish = finishes[material ? material[i] : 0] ?? SPARK;
       const adds = blend ? blend[i] === 1 : finish === SPARK;
       if (adds && radius <= LARGEST_DOT) {
-        this.addDot(x, y, radius, color[i], exposure * (essential?.[i] ? 1 : weight));
+        this.addDot(x, y, radius, color, exposure * (essential?.[i] ? 1 : weight));
       } else {
         this.pen.globalCompositeOperation = adds ? "lighter" : "source-over";
-        paintRound(this.pen, x, y, radius, unpack(color[i]), finish);
+        paintRound(this.pen, x, y, radius, unpack(color), finish);
       }
     }
   }

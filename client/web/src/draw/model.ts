@@ -88,20 +88,23 @@ export interface Line {
   color: Color;
 }
 
-/** Columns, oldest particle first. They may be longer than `count`; the next frame reuses them. */
+/** Oldest first. The arrays may be longer than `count` needs, and the next frame reuses them. */
 export interface Particles {
   count: number;
-  /** Two columns in 2D, three in 3D. */
-  position: Float32Array[];
-  /** Units a tick; none in a plain frame. */
-  velocity: Float32Array[];
-  /** Red in the low byte. */
-  color: Uint32Array;
+  axes: number;
+  /**
+   * A row of 32-bit words for each: its position, its velocity in units a tick, its colour as
+   * four bytes, and a word that is the decoder's own.
+   */
+  rows: Float32Array;
   size?: Float32Array;
   blend?: Uint8Array;
   material?: Uint8Array;
   essential?: Uint8Array;
 }
+
+export const colorOffset = (axes: number) => 2 * axes;
+export const rowWidth = (axes: number) => 2 * axes + 2;
 
 export interface Frame {
   tick: number;

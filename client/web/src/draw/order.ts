@@ -1,11 +1,11 @@
 // Puts a 3D frame's particles in order from far to near, where the order shows.
 
 import type { Camera } from "./camera";
-import { type Particles } from "./model";
+import { rowWidth, type Particles } from "./model";
 
 const BUCKETS = 4096;
 
-type Column = Float32Array | Uint32Array | Uint8Array;
+type Column = Float32Array | Uint8Array;
 
 /** Added light looks the same in any order. */
 export function orderMatters(particles: Particles, camera: Camera): boolean {
@@ -19,6 +19,7 @@ export class DepthSorter {
   private depths = new Float32Array(0);
   private order = new Uint32Array(0);
   private readonly starts = new Uint32Array(BUCKETS + 1);
+  private rows = new Int32Array(0);
   private spares = new Map<string, Column>();
 
   /** The result's columns last until the next call. */
@@ -30,13 +31,12 @@ export class DepthSorter {
       this.spares.clear();
     }
     this.rank(particles, camera);
+    const { axes, rows, size, blend, material, essential } = particles;
     const gather = <T extends Column>(name: string, from: T) => this.gather(name, from, count);
-    const { position, velocity, color, size, blend, material, essential } = particles;
     return {
       count,
-      position: position.map((column, axis) => gather(`position${axis}`, column)),
-      velocity: velocity.map((column, axis) => gather(`velocity${axis}`, column)),
-      color: gather("color", color),
+      axes,
+      rows: this.gatherRows(rows, rowWidth(axes), count),
       size: size && gather("size", size),
       blend: blend && gather("blend", blend),
       material: material && gather("material", material),
@@ -44,7 +44,7 @@ export class DepthSorter {
     };
   }
 
-  private rank({ count, position: [x, y, z] }: Particles, camera: Camera): void {
+  private rank({ count, axes, rows }: Particles, camera: Camera): void {
     const { depths, order, starts } = this;
     const [fx, fy, fz] = camera.forward;
     const { width, height, depth } = camera.stage;
@@ -52,14 +52,28 @@ export class DepthSorter {
     const reach = Math.hypot(width, height, depth);
     const farthest = (fx * width + fy * height + fz * depth) / 2 + reach;
     const scale = BUCKETS / (2 * reach);
+    const stride = rowWidth(axes);
     starts.fill(0);
     for (let i = 0; i < count; i++) {
-      const bucket = (farthest - (x[i] * fx + y[i] * fy + (z ? z[i] * fz : 0))) * scale;
+      const at = i * stride;
+      const along = rows[at] * fx + rows[at + 1] * fy + (axes > 2 ? rows[at + 2] * fz : 0);
+      const bucket = (farthest - along) * scale;
       depths[i] = bucket > 0 ? Math.min(bucket, BUCKETS - 1) : 0;
       starts[(depths[i] | 0) + 1]++;
     }
     for (let bucket = 1; bucket <= BUCKETS; bucket++) starts[bucket] += starts[bucket - 1];
     for (let i = 0; i < count; i++) order[starts[depths[i] | 0]++] = i;
+  }
+
+  /** As integers, since a colour's bits might not survive being read as a number. */
+  private gatherRows(rows: Float32Array, width: number, count: number): Float32Array {
+    if (this.rows.length < count * width) this.rows = new Int32Array(2 * count * width);
+    const [from, into, order] = [new Int32Array(rows.buffer), this.rows, this.order];
+    for (let i = 0; i < count; i++) {
+      for (let word = 0; word < width; word++)
+        into[i * width + word] = from[order[i] * width + word];
+    }
+    return new Float32Array(into.buffer);
   }
 
   private gather<T extends Column>(name: string, from: T, count: number): T {

@@ -13,7 +13,7 @@ import { WebGlRenderer } from "./webgl";
 
 /** A phone takes the GPU from a tab now and then; one that keeps doing so gets the canvas. */
 const MOST_LOSSES = 3;
-const NOTHING: Particles = { count: 0, position: [], velocity: [], color: new Uint32Array(0) };
+const NOTHING: Particles = { count: 0, axes: 2, rows: new Float32Array(0) };
 /** Trails have faded below one part in a thousand after this many halvings. */
 const TRAIL_HALVINGS = 12;
 
@@ -36,7 +36,7 @@ export class Screen {
   private sorted = NOTHING;
   private filled = false;
   private density = 1;
-  private drawn = { ms: 0, changeMs: 0, offset: 0, camera: -1, front: "", fresh: true };
+  private drawn = { ms: 0, changeMs: 0, offset: 0, lines: 0, camera: -1, front: "", fresh: true };
   private frameIsNew = false;
   private losses = 0;
 
@@ -90,10 +90,14 @@ export class Screen {
     const moved = camera.version !== drawn.camera || drawn.fresh;
     const seconds = this.calm || !frame ? 0 : (frame.tick + offset) / rate;
     this.paintFront(camera, seconds);
-    if (moved || this.frameIsNew || offset !== drawn.offset) drawn.changeMs = nowMs;
+    const lines = frame?.lines.length ?? 0;
+    // An empty room that stands still costs no drawing, and so no battery.
+    const lively = this.sorted.count || frame?.particles.count || flickers(look.backdrop);
+    const advanced = this.frameIsNew || offset !== drawn.offset;
+    if (moved || (advanced && (lively || drawn.lines + lines))) drawn.changeMs = nowMs;
     if (nowMs - drawn.changeMs > look.trails * TRAIL_HALVINGS * 1000) return false;
 
-    const backdropChanged = moved || flickers(look.backdrop) || !!frame?.lines.length;
+    const backdropChanged = moved || flickers(look.backdrop) || drawn.lines + lines > 0;
     if (backdropChanged) this.paintBack(camera, seconds);
     const particlesChanged = this.frameIsNew || moved;
     if (particlesChanged) {
@@ -114,8 +118,7 @@ export class Screen {
       persistence: trails ? 0.5 ** (elapsed / look.trails) : 0,
       seconds,
     });
-    // Lines that have gone must be painted out once more.
-    Object.assign(drawn, { offset, camera: frame?.lines.length ? -1 : camera.version });
+    Object.assign(drawn, { offset, lines, camera: camera.version });
     drawn.fresh = this.frameIsNew = false;
     return true;
   }

@@ -4,8 +4,9 @@
 export const MAX_MATERIALS = 64;
 export const MAX_LIGHTS = 8;
 
-/** The particle program's inputs, in the order of their locations. */
-export const COLUMNS = "x y z dx dy dz color size blend material essential".split(" ");
+/** The particle program's inputs have locations in this order: a row's parts, then the columns. */
+export const ROW_PARTS = ["position", "velocity", "color"];
+export const COLUMNS = ["size", "blend", "material", "essential"] as const;
 
 const PRELUDE = `#version 300 es
 precision highp float;
@@ -17,9 +18,12 @@ vec3 toSrgb(vec3 c) {
 }
 `;
 
-const declarations = COLUMNS.map(
-  (name, at) => `layout(location = ${at}) in ${name === "color" ? "vec4" : "float"} ${name};`,
-).join("\n");
+const declarations = [
+  ...ROW_PARTS.map((name) => `vec4 ${name}`),
+  ...COLUMNS.map((name) => `float ${name}`),
+]
+  .map((input, at) => `layout(location = ${at}) in ${input};`)
+  .join("\n");
 
 const varyings = (way: string) => `
 ${way} vec2 local;        // Pixels from the particle: along its motion, then across.
@@ -44,9 +48,8 @@ vec3 seen(vec3 point) {
 void main() {
   vec4 stuff = materials[int(min(material, ${MAX_MATERIALS}.0))];
   bool spark = stuff.x == 0.0;
-  vec3 velocity = vec3(dx, dy, dz);
-  vec3 point = vec3(x, y, z) + velocity * offset;
-  vec3 head = seen(point), tail = seen(point - velocity * shutter);
+  vec3 point = position.xyz + velocity.xyz * offset;
+  vec3 head = seen(point), tail = seen(point - velocity.xyz * shutter);
   vec2 at = centre + head.xy * focal / head.z;
   vec2 motion = spark && tail.z > near ? at - centre - tail.xy * focal / tail.z : vec2(0.0);
   float streak = length(motion);
@@ -101,9 +104,9 @@ void main() {
   vec3 light = paint.rgb;
   if (finish == 0.0) {
     float fall = max(1.0 - apart * apart / (2.25 * radius * radius), 0.0);
-    share = fall * fall * fall * (1.0 - 0.6 * behind / (form.y + radius));
-    light *= mix(1.7, 1.0, form.w);
-    share = mix(share, min(share * 2.5, 1.0), form.w);
+    float core = fall * fall / (1.0 + 14.0 * (1.0 - fall) * min(radius / 2.5, 1.0));
+    share = mix(core * 2.6, min(fall * fall * fall * 2.5, 1.0), form.w);
+    share *= 1.0 - 0.5 * behind / (form.y + radius);
   } else if (finish == 1.0) {
     float fall = max(1.0 - apart * apart / (radius * radius), 0.0);
     share = fall * fall;

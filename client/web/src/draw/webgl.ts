@@ -1,15 +1,23 @@
-// The WebGL2 renderer. A frame's columns go to the GPU as they are, once; moving between ticks,
+// The WebGL2 renderer. A frame's arrays go to the GPU as they are, once; moving between ticks,
 // streaks and shading happen there.
 //
 //   particles -> light -> trail -> halo (shrink, shrink, ... grow, grow) -> compose over backdrop
 
 import { newTexture, Program, Target, type Gl } from "./gpu";
 import { lampsAt } from "./lights";
-import { DEFAULT_MATERIAL, DEFAULT_RADIUS, FINISHES, type Particles } from "./model";
+import {
+  colorOffset,
+  rowWidth,
+  DEFAULT_MATERIAL,
+  DEFAULT_RADIUS,
+  FINISHES,
+  type Particles,
+} from "./model";
 import type { Renderer, Shot } from "./renderer";
 import * as shaders from "./shaders";
 
 const BLEND_BY_FINISH = 2;
+const ABSENT = { size: DEFAULT_RADIUS, blend: BLEND_BY_FINISH, material: 0, essential: 0 };
 const HALO_STRENGTH = 0.085;
 const SMALLEST_HALO = 12;
 
@@ -48,7 +56,7 @@ export class WebGlRenderer implements Renderer {
       compose: cover(shaders.COMPOSE),
     };
     this.columns = gl.createVertexArray();
-    this.buffers = shaders.COLUMNS.map(() => gl.createBuffer());
+    this.buffers = [0, ...shaders.COLUMNS].map(() => gl.createBuffer());
     this.backdrop = newTexture(gl);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
   }
@@ -85,23 +93,31 @@ export class WebGlRenderer implements Renderer {
   }
 
   private upload(particles: Particles): void {
-    const { gl } = this;
-    const { count, position, velocity, color, size, blend, material, essential } = particles;
-    const axes = (columns: Float32Array[]) => [0, 1, 2].map((axis) => columns.at(axis));
-    const inputs = [...axes(position), ...axes(velocity), color, size, blend, material, essential];
-    const absent: Record<string, number> = { size: DEFAULT_RADIUS, blend: BLEND_BY_FINISH };
-    inputs.forEach((column, at) => {
-      if (!column) {
-        gl.disableVertexAttribArray(at);
-        gl.vertexAttrib1f(at, absent[shaders.COLUMNS[at]] ?? 0);
-        return;
-      }
-      const type = column instanceof Float32Array ? gl.FLOAT : gl.UNSIGNED_BYTE;
-      gl.bindBuffer(gl.ARRAY_BUFFER, this.buffers[at]);
-      gl.bufferData(gl.ARRAY_BUFFER, column.subarray(0, count), gl.STREAM_DRAW);
+    const { gl, buffers } = this;
+    const { count, axes, rows } = particles;
+    const fill = (buffer: WebGLBuffer, data: ArrayBufferView) => {
+      gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
+      gl.bufferData(gl.ARRAY_BUFFER, data, gl.STREAM_DRAW);
+    };
+    const point = (at: number, parts: number, type: number, stride = 0, offset = 0) => {
       gl.enableVertexAttribArray(at);
-      gl.vertexAttribPointer(at, column === color ? 4 : 1, type, column === color, 0, 0);
+      gl.vertexAttribPointer(at, parts, type, parts === 4, stride * 4, offset * 4);
       gl.vertexAttribDivisor(at, 1);
+    };
+    const width = rowWidth(axes);
+    fill(buffers[0], rows.subarray(0, count * width));
+    point(0, axes, gl.FLOAT, width);
+    point(1, axes, gl.FLOAT, width, axes);
+    point(2, 4, gl.UNSIGNED_BYTE, width, colorOffset(axes));
+    shaders.COLUMNS.forEach((name, index) => {
+      const [column, at] = [particles[name], shaders.ROW_PARTS.length + index];
+      if (column) {
+        fill(buffers[1 + index], column.subarray(0, count));
+        point(at, 1, column instanceof Float32Array ? gl.FLOAT : gl.UNSIGNED_BYTE);
+      } else {
+        gl.disableVertexAttribArray(at);
+        gl.vertexAttrib1f(at, ABSENT[name]);
+      }
     });
   }
 

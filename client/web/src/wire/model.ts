@@ -25,6 +25,8 @@ export interface Model {
   shows: Record<"z" | "size" | "blend" | "material", boolean>;
   has: Record<"span" | "endColor" | "radius" | "endRadius" | "corrections", boolean>;
   kinds: Kind[];
+  /** Whether any particle's colour changes after its birth. */
+  recolors: boolean;
 }
 
 const several = <T>(length: number, read: () => T) => Array.from({ length }, read);
@@ -75,7 +77,10 @@ function readKind(reader: Reader): Kind {
 export function readModel(reader: Reader): Model {
   const shows = readFlags(reader, "z", "size", "blend", "material");
   const has = readFlags(reader, "span", "endColor", "radius", "endRadius", "corrections");
-  const kinds = reader.u8();
-  check(kinds <= 64, "the model has too many kinds");
-  return { axes: shows.z ? 3 : 2, shows, has, kinds: several(kinds, () => readKind(reader)) };
+  const count = reader.u8();
+  check(count <= 64, "the model has too many kinds");
+  const kinds = several(count, () => readKind(reader));
+  const recolors =
+    has.endColor || kinds.some((k) => k.tints.length || k.follows || k.twinklePeriod);
+  return { axes: shows.z ? 3 : 2, shows, has, kinds, recolors };
 }

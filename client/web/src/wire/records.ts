@@ -4,13 +4,12 @@ import type { ParticleList } from "./list";
 import { check, MOST_VALUES, type Reader } from "./reader";
 
 const { fround } = Math;
-const REMOVALS = 0;
+const [REMOVALS, BIRTHS, STATES, CORRECTIONS, RESETS] = [0, 1, 2, 3, 4];
 const RADIUS_UNIT = 1 / 64;
 
 export class Records {
   private readonly indexes = new Int32Array(MOST_VALUES);
   private readonly values = new Int32Array(MOST_VALUES);
-  private readonly floats = new Float32Array(this.values.buffer);
   private readonly gains = new Int32Array(MOST_VALUES);
   private readonly errors = [0, 1, 2].map(() => new Int32Array(MOST_VALUES));
 
@@ -26,7 +25,7 @@ export class Records {
       reader.u8();
       const n = reader.count();
       reader.indexes(indexes, n, list.count);
-      for (let i = 0; i < n; i++) list.life[indexes[i]] = -1;
+      for (let i = 0; i < n; i++) list.setLife(indexes[i], -1);
     }
   }
 
@@ -35,119 +34,129 @@ export class Records {
     const { reader, list } = this;
     while (!reader.done) {
       const [type, n] = [reader.u8(), reader.count()];
-      if (type === 1 || type === 2) {
+      if (type === BIRTHS || type === STATES) {
         check(list.count + n <= count, "the frame holds more particles than it says");
         list.reserve(list.count + n);
         this.readTraits(n);
-        if (type === 1) this.readBirths(n);
+        if (type === BIRTHS) this.readBirths(n);
         else this.readStates(n);
         list.count += n;
       } else {
-        check(list.model.has.corrections && (type === 3 || type === 4), "a record is out of place");
+        const known = type === CORRECTIONS || type === RESETS;
+        check(known && list.model.has.corrections, "a record is out of place");
         reader.indexes(this.indexes, n, list.count);
-        if (type === 3) this.readCorrections(n);
+        if (type === CORRECTIONS) this.readCorrections(n);
         else this.readResets(n);
       }
     }
     check(list.count === count, "the frame holds another number of particles than it says");
   }
 
-  /** The next column; it lasts until the one after. */
+  /** The next column, in the first `n` of an array that the one after overwrites. */
   private next(n: number): Int32Array {
     this.reader.column(this.values, n);
-    return this.values.subarray(0, n);
+    return this.values;
   }
 
-  private nextFloats(n: number): Float32Array {
-    this.next(n);
-    return this.floats.subarray(0, n);
+  // These read a column into the new particles' places: rows of `width`, at `offset` in each.
+
+  private append(into: Int32Array, n: number, width = 1, offset = 0, plus = 0): void {
+    const values = this.next(n);
+    const start = this.list.count * width + offset;
+    for (let i = 0; i < n; i++) into[start + i * width] = values[i] + plus;
   }
 
-  private appendScaled(column: Float32Array, n: number, unit: number): void {
-    const [values, start] = [this.next(n), this.list.count];
-    for (let i = 0; i < n; i++) column[start + i] = fround(values[i]) * unit;
+  private appendScaled(into: Float32Array, n: number, unit: number, width = 1, offset = 0): void {
+    const values = this.next(n);
+    const start = this.list.count * width + offset;
+    for (let i = 0; i < n; i++) into[start + i * width] = fround(values[i]) * unit;
   }
 
-  private appendPlusLife(column: Int32Array, n: number): void {
-    const [values, start, life] = [this.next(n), this.list.count, this.list.life];
-    for (let i = 0; i < n; i++) column[start + i] = values[i] + life[start + i];
+  private appendPlusLife(into: Int32Array, n: number): void {
+    const { list } = this;
+    const values = this.next(n);
+    for (let i = 0; i < n; i++) into[list.count + i] = values[i] + list.life(list.count + i);
+  }
+
+  private readKinds(n: number): void {
+    const { list } = this;
+    const kinds = this.next(n);
+    if (!list.count) list.soleKind = kinds[0];
+    for (let i = 0; i < n; i++) {
+      if (i && kinds[i] === kinds[i - 1]) continue;
+      check(kinds[i] >>> 0 < list.model.kinds.length, "a particle is of an unknown kind");
+      if (kinds[i] !== list.soleKind) list.soleKind = NaN;
+    }
+    list.kind.set(kinds.subarray(0, n), list.count);
   }
 
   private readTraits(n: number): void {
     const { list } = this;
-    const { has, kinds } = list.model;
-    const kind = this.next(n);
-    let sole = list.count ? list.soleKind : kind[0];
-    for (let i = 0; i < n; i++) {
-      check(kind[i] >>> 0 < kinds.length, "a particle is of an unknown kind");
-      if (kind[i] !== sole) sole = NaN;
-    }
-    list.soleKind = sole;
-    list.kind.set(kind, list.count);
-    list.life.set(this.next(n), list.count);
+    const { has, recolors } = list.model;
+    this.readKinds(n);
+    this.append(list.words, n, list.width, list.endAt, list.now);
     if (has.span) this.appendPlusLife(list.span, n);
-    list.color.set(this.next(n), list.count);
-    if (has.endColor) list.endColor.set(this.next(n), list.count);
+    if (recolors) this.append(list.startColor, n);
+    else this.append(list.words, n, list.width, list.colorAt);
+    if (has.endColor) this.append(list.endColor, n);
     if (has.radius) this.appendScaled(list.radius, n, RADIUS_UNIT);
     if (has.endRadius) this.appendScaled(list.endRadius, n, RADIUS_UNIT);
   }
 
   private readBirths(n: number): void {
     const { reader, list } = this;
+    const { axes, has } = list.model;
     const [steps, positionUnit, velocityUnit] = [reader.u8(), reader.f32(), reader.f32()];
     check(steps <= 1, "newborns take more than one step");
-    for (const column of list.position) this.appendScaled(column, n, positionUnit);
-    for (const column of list.velocity) this.appendScaled(column, n, velocityUnit);
-    if (list.model.has.corrections) {
-      for (let i = 0; i < n; i++) this.forgetCorrections(list.count + i);
+    for (let at = 0; at < 2 * axes; at++) {
+      this.appendScaled(list.rows, n, at < axes ? positionUnit : velocityUnit, list.width, at);
     }
-    if (steps) list.position.forEach((_, axis) => list.step(axis, list.count, list.count + n));
+    if (has.corrections) for (let i = 0; i < n; i++) this.forgetCorrections(list.count + i);
+    if (steps) list.step(list.count, list.count + n);
   }
 
   private readStates(n: number): void {
     const { list } = this;
-    for (const column of [...list.position, ...list.velocity, ...list.acceleration]) {
-      column.set(this.nextFloats(n), list.count);
-    }
+    for (let at = 0; at < 2 * list.model.axes; at++) this.append(list.words, n, list.width, at);
+    for (const column of list.acceleration) this.append(new Int32Array(column.buffer), n);
     if (list.model.has.corrections) this.appendPlusLife(list.mark, n);
   }
 
   private readCorrections(n: number): void {
-    const { reader, indexes, gains, errors } = this;
-    const { model, kind, life, mark, position, velocity, acceleration } = this.list;
+    const { reader, list, indexes, gains, errors } = this;
+    const { model, rows, width, kind, mark } = list;
     const lead = reader.u8();
     reader.column(gains, n);
     for (let axis = 0; axis < model.axes; axis++) reader.column(errors[axis], n);
     for (let axis = 0; axis < model.axes; axis++) {
-      const [p, v, a] = [position[axis], velocity[axis], acceleration[axis]];
-      const [e, d] = [errors[axis], this.next(n)];
+      const [e, d, acceleration] = [errors[axis], this.next(n), list.acceleration[axis]];
       for (let i = 0; i < n; i++) {
         const at = indexes[i];
         const { positionStep, velocityStep, reach } = model.kinds[kind[at]];
-        const ticks = Math.min(Math.max((mark[at] - life[at]) | 0, 1), 64);
+        const ticks = Math.min(Math.max((mark[at] - list.life(at)) | 0, 1), 64);
         const unit = Math.min(velocityStep, fround(reach / ticks));
         const change = fround(fround((d[i] + Math.imul(lead, e[i])) | 0) * unit);
-        p[at] += fround(fround(e[i]) * positionStep);
-        v[at] += change;
-        a[at] += fround(change * fround(fround(gains[i]) / (4 * ticks)));
+        rows[at * width + axis] += fround(fround(e[i]) * positionStep);
+        rows[at * width + model.axes + axis] += change;
+        acceleration[at] += fround(change * fround(fround(gains[i]) / (4 * ticks)));
       }
     }
-    for (let i = 0; i < n; i++) mark[indexes[i]] = life[indexes[i]];
+    for (let i = 0; i < n; i++) mark[indexes[i]] = list.life(indexes[i]);
   }
 
   private readResets(n: number): void {
     const { list, indexes } = this;
-    for (const column of [...list.position, ...list.velocity]) {
-      const values = this.nextFloats(n);
-      for (let i = 0; i < n; i++) column[indexes[i]] = values[i];
+    for (let at = 0; at < 2 * list.model.axes; at++) {
+      const values = this.next(n);
+      for (let i = 0; i < n; i++) list.words[indexes[i] * list.width + at] = values[i];
     }
     for (let i = 0; i < n; i++) this.forgetCorrections(indexes[i]);
   }
 
   private forgetCorrections(at: number): void {
-    const { model, kind, acceleration, mark, life } = this.list;
+    const { model, kind, acceleration, mark } = this.list;
     const { gravity } = model.kinds[kind[at]];
     for (let axis = 0; axis < model.axes; axis++) acceleration[axis][at] = gravity[axis];
-    mark[at] = life[at];
+    mark[at] = this.list.life(at);
   }
 }

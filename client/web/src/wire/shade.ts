@@ -1,8 +1,7 @@
 // Derives what is drawn from what a delta stream keeps: colours and sizes follow from age and kind.
 
-import type { Particles } from "../draw/model";
+import { clamp, type Particles } from "../draw/model";
 import type { ParticleList } from "./list";
-import type { Kind } from "./model";
 
 /** The ramp's value at `t`, where each stop has `width` numbers. */
 function sample(stops: number[], width: number, offset: number, t: number): number {
@@ -12,13 +11,12 @@ function sample(stops: number[], width: number, offset: number, t: number): numb
   return from + (stops[(stop + 1) * width + offset] - from) * (t * last - stop);
 }
 
-const ageOf = ({ span, life }: ParticleList, i: number) =>
-  span.length ? Math.min(Math.max(((span[i] - life[i]) | 0) / Math.max(span[i], 1), 0), 1) : 0;
-
-const recolors = (kind: Kind) => kind.tints.length || kind.follows || kind.twinklePeriod;
+const ageOf = (list: ParticleList, i: number) =>
+  list.span.length
+    ? clamp(((list.span[i] - list.life(i)) | 0) / Math.max(list.span[i], 1), 0, 1)
+    : 0;
 
 export class Shader {
-  private channels = new Uint8ClampedArray(0);
   private size = new Float32Array(0);
   private readonly byKind = {
     blend: new Uint8Array(0),
@@ -28,18 +26,14 @@ export class Shader {
 
   /** The result lasts until the list next changes. */
   shade(list: ParticleList, thinned: boolean): Particles {
-    const { count, position, velocity, capacity } = list;
-    const { shows, has, kinds } = list.model;
-    if (this.size.length < capacity) {
-      this.channels = new Uint8ClampedArray(capacity * 4);
-      this.size = new Float32Array(capacity);
-    }
-    const colors = has.endColor || kinds.some(recolors) ? this.colors(list) : list.color;
+    const { count, rows, capacity } = list;
+    const { axes, shows, recolors } = list.model;
+    if (this.size.length < capacity) this.size = new Float32Array(capacity);
+    if (recolors) this.recolor(list);
     return {
       count,
-      position,
-      velocity,
-      color: new Uint32Array(colors.buffer),
+      axes,
+      rows,
       size: shows.size ? this.sizes(list) : undefined,
       blend: shows.blend ? this.lookUp(list, "blend") : undefined,
       material: shows.material ? this.lookUp(list, "material") : undefined,
@@ -56,15 +50,15 @@ export class Shader {
     return column;
   }
 
-  private colors(list: ParticleList): Uint8ClampedArray {
-    const { channels } = this;
-    const { count, kind, life, color, endColor, position, velocity, model } = list;
+  private recolor(list: ParticleList): void {
+    const { count, kind, startColor, endColor, rows, width, colorAt, model } = list;
+    const channels = new Uint8ClampedArray(rows.buffer);
     for (let i = 0; i < count; i++) {
       const { tints, follows, twinklePeriod, twinkleFloor } = model.kinds[kind[i]];
       const t = ageOf(list, i);
-      const start = color[i];
+      const start = startColor[i];
       const end = endColor.length ? endColor[i] : start;
-      const dimmed = twinklePeriod > 0 && (life[i] % twinklePeriod) * 2 < twinklePeriod;
+      const dimmed = twinklePeriod > 0 && (list.life(i) % twinklePeriod) * 2 < twinklePeriod;
       for (let c = 0; c < 4; c++) {
         let value = (start >> (8 * c)) & 255;
         value += (((end >> (8 * c)) & 255) - value) * t;
@@ -72,14 +66,13 @@ export class Shader {
         if (c === 3) {
           if (dimmed) value *= twinkleFloor;
         } else if (follows) {
-          const columns = follows.what === "velocity" ? velocity : position;
-          const component = c < columns.length ? columns[c][i] : 0;
+          const first = i * width + (follows.what === "velocity" ? model.axes : 0);
+          const component = c < model.axes ? rows[first + c] : 0;
           value = (255 * (component - follows.low[c])) / (follows.high[c] - follows.low[c]);
         }
-        channels[4 * i + c] = value;
+        channels[4 * (i * width + colorAt) + c] = value;
       }
     }
-    return channels;
   }
 
   private sizes(list: ParticleList): Float32Array {

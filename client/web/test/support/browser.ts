@@ -18,7 +18,7 @@ function findChromium(): string {
 }
 
 export function launch(): Promise<Browser> {
-  const args = ["--disable-quic", "--enable-unsafe-swiftshader", "--use-angle=swiftshader"];
+  const args = ["--disable-quic", "--enable-unsafe-swiftshader", "--disable-gpu"];
   return chromium.launch({ executablePath: findChromium(), args });
 }
 

@@ -31,7 +31,9 @@ export class Server {
     const child = spawn(program, ["--listen", "127.0.0.1:0", "--threads", "1", ...flags], {
       env: { ...env, ...variables },
     });
-    process.once("exit", () => child.kill("SIGKILL"));
+    const kill = () => child.kill("SIGKILL");
+    process.once("exit", kill);
+    child.once("exit", () => process.off("exit", kill));
     let [log, http] = ["", ""];
     child.stderr.on("data", (bytes) => (log += bytes));
     for await (const line of createInterface(child.stdout)) {
