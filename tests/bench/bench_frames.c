@@ -133,12 +133,10 @@ int main(int argc, char **argv) {
         measure_bytes("attractors", NULL, 300, 0.7);
         measure_bytes("tunnel", NULL, 300, 0);
         measure_bytes("geyser", NULL, 300, 0);
-        if (sb_builtin_find("festival")) {
-            measure_bytes("fountain", NULL, 1000, 0.2);
-            measure_bytes("festival", NULL, 7200, 0.5);
-            measure_bytes("fire", NULL, 300, 0);
-            measure_bytes("snow", NULL, 300, 0);
-        }
+        measure_bytes("fountain", NULL, 1000, 0.2);
+        measure_bytes("festival", NULL, 7200, 0.5);
+        measure_bytes("fire", NULL, 300, 0);
+        measure_bytes("snow", NULL, 300, 0);
     }
     if (argc < 2 || strcmp(argv[1], "time") == 0) {
         measure_time("Delta frames: CPU time for 1,000,000 particles, churn",

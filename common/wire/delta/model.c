@@ -41,7 +41,8 @@ bool sb_model_is_foreseeable(const sb_view *view) {
     bool foreseeable = view->bounded;
     for (size_t kind = 0; kind < view->kind_count; kind++) {
         foreseeable &= view->motions[kind].exact && view->motions[kind].damping == 1 &&
-                       view->styles[kind].follows == SB_FOLLOWS_NOTHING;
+                       view->styles[kind].follows == SB_FOLLOWS_NOTHING &&
+                       !view->styles[kind].twinkle_period;
     }
     return foreseeable;
 }

@@ -5,6 +5,8 @@
 /* A tile is stepped and then packed while it is in the first-level cache. */
 enum { TILE = 512 };
 
+enum { UNSEEN_AGE = 1 << 18 };
+
 /* Lanes past a swarm's count hold any kind at all. */
 static inline wide_f32 by_kind(const float table[SB_KINDS_MAX], wide_i32 kinds, size_t kind_count) {
     kinds &= SB_KINDS_MAX - 1;
@@ -126,10 +128,24 @@ static inline wide_i32 within(const float *a, const float *b, wide_f32 tolerance
     return wide_f32_abs(wide_f32_load(a) - wide_f32_load(b)) <= tolerance;
 }
 
+/* An immortal's life stands still at the top, while a decoder counts it down like any other. For
+ * about an hour that moves no ramp by half a level; only a twinkle would show it. */
+static bool only_immortals_differ(const sb_model *model, const sb_swarm *replica,
+                                  const sb_swarm *truth) {
+    bool harmless = true;
+    for (size_t i = 0; i < truth->count; i++) {
+        harmless &= replica->life[i] == truth->life[i] ||
+                    (truth->life[i] == INT32_MAX && replica->life[i] > INT32_MAX - UNSEEN_AGE &&
+                     !model->styles[replica->kind[i]].twinkle_period);
+    }
+    return harmless;
+}
+
 size_t SB_KERNEL(sb_predict_strays)(const sb_model *model, const sb_swarm *replica,
                                     const sb_swarm *truth, uint32_t *indexes) {
     size_t found = 0, count = truth->count, kind_count = model->kind_count;
-    if (memcmp(replica->life, truth->life, count * sizeof *truth->life) != 0) {
+    if (memcmp(replica->life, truth->life, count * sizeof *truth->life) != 0 &&
+        !only_immortals_differ(model, replica, truth)) {
         return SIZE_MAX;
     }
     for (size_t first = 0; first < count; first += 64) {
