@@ -7,9 +7,9 @@ static float decode(uint8_t byte) {
 
 static uint8_t encode(float value) {
     if (!(value > 0.0031308f)) {
-        return value > 0 ? (uint8_t)(value * 12.92f * 255 + 0.5f) : 0;
+        return value > 0 ? (uint8_t)lrintf(value * 12.92f * 255) : 0;
     }
-    return value < 1 ? (uint8_t)((1.055f * powf(value, 1 / 2.4f) - 0.055f) * 255 + 0.5f) : 255;
+    return value < 1 ? (uint8_t)lrintf((1.055f * powf(value, 1 / 2.4f) - 0.055f) * 255) : 255;
 }
 
 sb_rgb sb_rgb_from_color(sb_color color) {

@@ -72,8 +72,8 @@ static void blend_add(blend *sum, sb_color color, float weight) {
 
 static sb_color blend_mean(blend sum) {
     float each = sum.weight > 0 ? 1 / sum.weight : 0;
-    return (sb_color){(uint8_t)(sqrtf(sum.r * each) + 0.5f), (uint8_t)(sqrtf(sum.g * each) + 0.5f),
-                      (uint8_t)(sqrtf(sum.b * each) + 0.5f), 255};
+    return (sb_color){(uint8_t)lrintf(sqrtf(sum.r * each)), (uint8_t)lrintf(sqrtf(sum.g * each)),
+                      (uint8_t)lrintf(sqrtf(sum.b * each)), 255};
 }
 
 /* One dot of a picture that is `rows` dots high, whatever its height in pixels. */

@@ -59,13 +59,13 @@ def is_lit(color):
 
 def test_a_click_in_one_terminal_shows_in_two_others_with_its_name(start_server, watch):
     address = start_server("--room", "main=empty").address
-    ada, *others = [watch(address, "--name", n, "--fps", 20, **SMALL) for n in ("Ada", "B", "C")]
-    ada.see("main")
-    ada.type(mouse(0, 8, 4))
+    owl, *others = [watch(address, "--name", n, "--fps", 20, **SMALL) for n in ("owl", "B", "C")]
+    owl.see("main")
+    owl.type(mouse(0, 8, 4))
     for terminal in others:
-        assert terminal.see("Ada").start() // 41 == 3
+        assert terminal.see("owl").start() // 41 == 3
         terminal.wait(lambda: len(terminal.find(is_lit)) > 60)
-    assert "Ada" not in ada.text()
+    assert "owl" not in owl.text()
 
 
 def test_the_status_line_tells_of_the_room(server, watch):
@@ -76,8 +76,8 @@ def test_the_status_line_tells_of_the_room(server, watch):
 
 
 def test_it_asks_for_deltas_with_acks_and_no_more_than_the_screen_shows(staged):
-    terminal, peer = staged("--name", "Ada", env={"SKYBURST_TOKEN": "secret"}, **SMALL)
-    wanted = dict(encoding="delta", acks=True, max_particles=8 * 40 * 15, name="Ada")
+    terminal, peer = staged("--name", "owl", env={"SKYBURST_TOKEN": "secret"}, **SMALL)
+    wanted = dict(encoding="delta", acks=True, max_particles=8 * 40 * 15, name="owl")
     assert peer.hello.items() >= {**wanted, "token": "secret"}.items()
     send_frame(peer, tick=77)
     assert peer.expect("ack")["tick"] == 77
@@ -221,9 +221,9 @@ def test_a_damaged_frame_gets_a_notice_and_a_request_for_a_key_frame(staged):
 def test_nothing_that_a_server_says_reaches_the_terminal_as_a_command(staged):
     nasty = "\033]0;x\007\u009b2J"
     terminal, peer = staged(stage={"room": "r" + nasty, "tools": [{"name": nasty, "help": nasty}]})
-    send_frame(peer, players=[dict(id=9, name="Eve" + nasty, x=99, y=300, down=False)])
+    send_frame(peer, players=[dict(id=9, name="fox" + nasty, x=99, y=300, down=False)])
     peer.send("error", code="forbidden", message="no" + nasty, fatal=False)
-    terminal.see(r"(?s)no\?\]0;x.*Eve\?\]0;x")
+    terminal.see(r"(?s)no\?\]0;x.*fox\?\]0;x")
     assert not re.search(rb"\033\]|\007|\xc2\x9b", terminal.output)
 
 

@@ -18,6 +18,11 @@ static struct {
     float position[3][MOST], velocity[3][MOST], size[MOST];
     sb_color color[MOST];
     uint8_t blend[MOST], material[MOST], essential[MOST];
+    sb_camera camera;
+    sb_light light;
+    sb_line line;
+    sb_shape shapes[17];
+    sb_vec points[5];
     sb_drawing drawing;
     sb_renderer *renderer;
     sb_image image;
@@ -38,6 +43,7 @@ static int set_up(void **state __attribute__((unused))) {
                           it.blend,
                           it.material,
                           it.essential};
+    it.frame.lines = &it.line;
     it.drawing = (sb_drawing){&it.stage, &it.frame, NULL, SIDE, SIDE};
     it.renderer = sb_renderer_new();
     return 0;
@@ -110,9 +116,9 @@ TEST(in_3d_the_nearer_covers_whatever_the_order) {
     add(SB_FINISH_DISC, (sb_vec){50, 50, 90}, 20, red);
     draw();
     assert_color(at(50, 50), blue);
-    sb_camera behind = sb_camera_of(&it.stage);
-    behind.yaw = 180;
-    it.drawing.camera = &behind;
+    it.camera = sb_camera_of(&it.stage);
+    it.camera.yaw = 180;
+    it.drawing.camera = &it.camera;
     draw();
     assert_color(at(50, 50), red);
 }
@@ -139,7 +145,8 @@ TEST(a_puff_falls_to_nothing_at_its_radius) {
 }
 
 TEST(a_sphere_is_lit_by_the_cosine_toward_its_light) {
-    it.stage.look.lights = (sb_list){&(sb_light){{1e6, 50, 0}, white, 1}, 1};
+    it.light = (sb_light){{1e6, 50, 0}, white, 1};
+    it.stage.look.lights = (sb_list){&it.light, 1};
     add(SB_FINISH_SPHERE, (sb_vec){50.5, 50.5}, 40, red);
     draw();
     assert_near(linear(at(70, 50).r), 0.5, 0.02);
@@ -218,10 +225,10 @@ TEST(a_thinned_frame_is_as_bright_as_the_whole_but_for_its_essentials) {
 }
 
 TEST(shapes_lie_behind_and_in_front_and_run_on_to_the_pictures_edge) {
-    const sb_shape wall = {SB_SHAPE_RECT, {0, 0}, {50, 50}, .color = blue};
-    const sb_shape moon = {SB_SHAPE_ELLIPSE, {60, 10}, {100, 30}, .color = red};
-    it.stage.look.backdrop = (sb_list){&moon, 1};
-    it.stage.look.foreground = (sb_list){&wall, 1};
+    it.shapes[1] = (sb_shape){SB_SHAPE_RECT, {0, 0}, {50, 50}, .color = blue};
+    it.shapes[0] = (sb_shape){SB_SHAPE_ELLIPSE, {60, 10}, {100, 30}, .color = red};
+    it.stage.look.backdrop = (sb_list){it.shapes, 1};
+    it.stage.look.foreground = (sb_list){it.shapes + 1, 1};
     it.drawing.width = 2 * SIDE;
     add(SB_FINISH_SPARK, (sb_vec){25, 25}, 5, white);
     draw();
@@ -235,18 +242,18 @@ TEST(shapes_lie_behind_and_in_front_and_run_on_to_the_pictures_edge) {
 }
 
 TEST(a_level_glow_lies_on_the_ground) {
-    const sb_shape pool = {SB_SHAPE_GLOW, {10, 50, 10}, {90, 50, 90}, .color = red};
-    sb_camera above = {{50, 50, 50}, 200, .pitch = 30, .fov = 28};
+    it.shapes[0] = (sb_shape){SB_SHAPE_GLOW, {10, 50, 10}, {90, 50, 90}, .color = red};
+    it.camera = (sb_camera){{50, 50, 50}, 200, .pitch = 30, .fov = 28};
     it.stage.depth = SIDE;
-    it.stage.look.backdrop = (sb_list){&pool, 1};
-    it.drawing.camera = &above;
+    it.stage.look.backdrop = (sb_list){it.shapes, 1};
+    it.drawing.camera = &it.camera;
     draw();
     assert_true(at(50, 50).r > 250 && at(80, 50).r > 20);
     assert_int_equal(at(92, 50).r + at(50, 78).r + at(50, 28).r, 0);
 }
 
 TEST(lines_and_cursors_stand_where_the_frame_says) {
-    it.frame.lines = &(sb_line){{10, 10.5f}, {90, 10.5f}, red};
+    it.line = (sb_line){{10, 10.5f}, {90, 10.5f}, red};
     it.frame.line_count = it.frame.audience.player_count = 1;
     it.frame.audience.players[0] = (sb_player){3, "", 50.5, 50.5, .down = true};
     it.stage.look.cursor = SB_CURSOR_WAND;
@@ -273,24 +280,23 @@ static sb_vec wild_place(dice *rolls) {
 /* The sanitizers judge this one; the foreground shows that drawing went on to the end. */
 TEST(any_values_at_any_size_are_drawn_to_the_end) {
     dice rolls = {2};
-    sb_shape shapes[16], veil = {SB_SHAPE_RECT, {0, 0}, {SIDE, SIDE}, .color = blue, .flat = true};
-    sb_vec points[5];
+    it.shapes[16] = (sb_shape){SB_SHAPE_RECT, {0, 0}, {SIDE, SIDE}, .color = blue, .flat = true};
     it.stage.look.glow = it.stage.look.trails = 1;
-    it.stage.look.backdrop = (sb_list){shapes, SB_COUNT(shapes)};
-    it.stage.look.foreground = (sb_list){&veil, 1};
+    it.stage.look.backdrop = (sb_list){it.shapes, 16};
+    it.stage.look.foreground = (sb_list){it.shapes + 16, 1};
     for (int round = 0; round < 60; round++) {
-        for (size_t i = 0; i < SB_COUNT(shapes); i++) {
-            points[i % 5] = wild_place(&rolls);
-            shapes[i] =
-                (sb_shape){i % 8, wild_place(&rolls),         wild_place(&rolls), {points, i % 6},
-                           red,   .width = round * 16 + 0.01, .count = 9};
+        for (size_t i = 0; i < 16; i++) {
+            it.points[i % 5] = wild_place(&rolls);
+            it.shapes[i] = (sb_shape){
+                i % 8, wild_place(&rolls),         wild_place(&rolls), {it.points, i % 6},
+                red,   .width = round * 16 + 0.01, .count = 9};
         }
         for (it.frame.count = 0; it.frame.count < 200;) {
             it.velocity[round % 3][it.frame.count] = wild(&rolls);
             add(dice_roll(&rolls, 0, 5), (sb_vec){wild(&rolls), wild(&rolls), wild(&rolls)},
                 wild(&rolls), white);
         }
-        it.frame.lines = &(sb_line){{wild(&rolls), wild(&rolls)}, {1, 2, wild(&rolls)}, red};
+        it.line = (sb_line){{wild(&rolls), wild(&rolls)}, {1, 2, wild(&rolls)}, red};
         it.frame.line_count = round % 2;
         it.frame.tier = (unsigned)dice_next(&rolls) >> round % 32;
         it.frame.tick = dice_next(&rolls);
