@@ -56,7 +56,7 @@ void sb_engine_fire(sb_engine *engine, size_t source, sb_vec at, sb_vec path) {
     sb_shot shot = {at, path, sb_program_rules(engine->program, emitter->kind)->color,
                     (uint32_t)source};
     shot.count = emitter->rate.high > 0 ? take_flow(engine, source, 1) : take_count(engine, source);
-    sb_spawn(engine, &shot, 1, SIZE_MAX, NULL);
+    sb_spawn(engine, &shot, 1, NULL);
 }
 
 static uint64_t clock_reading(const sb_emitter *emitter, uint64_t elapsed) {
@@ -95,7 +95,7 @@ void sb_emit(sb_engine *engine, sb_executor *executor) {
         shot.count = count_is_due(engine, source, elapsed) ? take_count(engine, source) : 0;
         shot.count += take_flow(engine, source, time_flowing(emitter, elapsed));
         if (shot.count) {
-            sb_spawn(engine, &shot, 1, SIZE_MAX, executor);
+            sb_spawn(engine, &shot, 1, executor);
         }
     }
 }

@@ -100,6 +100,11 @@ static void run_hooks(sb_engine *engine, phase when, sb_executor *executor) {
     }
 }
 
+/* A roomful for the emitters, and another for children that take their places. */
+static void refill_births(sb_engine *engine) {
+    engine->births_left = 2 * SB_MIN(engine->max_particles, SIZE_MAX / 2);
+}
+
 static void publish(sb_engine *engine) {
     sb_view *view = &engine->view;
     view->tick = engine->now++;
@@ -108,6 +113,7 @@ static void publish(sb_engine *engine) {
     view->blocks = (const sb_block *const *)engine->store.blocks;
     view->lines = (const sb_line *)engine->lines.data;
     view->line_count = engine->lines.size / sizeof(sb_line);
+    refill_births(engine);
     engine->tags = sb_engine_random(engine, SB_STREAM_TAGS, 0);
 }
 
@@ -126,6 +132,7 @@ void sb_engine_settle(sb_engine *engine) {
 
 void sb_engine_begin(sb_engine *engine) {
     engine->now = engine->began = engine->view.tick;
+    refill_births(engine);
     sb_emit(engine, NULL);
     sb_engine_settle(engine);
 }
@@ -166,17 +173,18 @@ static void record_removals(sb_engine *engine) {
     view->survivor_count = count - sb_bitmap_count(engine->removed, count / 64 + 1);
 }
 
-/* Makes and steps the children that a pass left, then theirs. One tick makes at most a roomful. */
+/* Makes and steps the children that a pass left, then theirs. */
 static void raise_children(sb_engine *engine, sb_executor *executor) {
-    size_t budget = engine->max_particles;
+
     for (int generation = 0; engine->children.count; generation++) {
-        size_t first_block = engine->store.block_count, before = engine->store.count;
+        size_t first_block = engine->store.block_count;
         /* The last block's particles have had their step, so children start a block of their own.
          */
-        bool room = generation < GENERATIONS_MAX && sb_store_grow(&engine->store);
-        sb_spawn(engine, engine->children.items, engine->children.count, room ? budget : 0,
-                 executor);
-        budget -= engine->store.count - before;
+        if (generation == GENERATIONS_MAX || !sb_store_grow(&engine->store)) {
+            engine->births_left = 0;
+        }
+        sb_spawn(engine, engine->children.items, engine->children.count, executor);
+
         sb_pass(engine, first_block, false, executor);
         sb_store_tidy(&engine->store, first_block);
     }

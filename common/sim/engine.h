@@ -61,6 +61,7 @@ typedef struct {
 
     /* Working memory, which outlasts a tick only to save allocating it. */
     sb_random tags;
+    size_t births_left; /* In this tick; bounds the work of emitters whose particles die at once. */
     const sb_hand *hands;
     size_t hand_count;
     sb_worker *workers;

@@ -69,9 +69,7 @@ static size_t room_below(size_t limit, size_t count) {
     return limit > count ? limit - count : 0;
 }
 
-/* Returns how many particles it tried to make. */
-static size_t spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, size_t most,
-                          sb_executor *executor) {
+static void spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor) {
     sb_store *store = &engine->store;
     size_t source = shots->source, first_block = 0;
     const sb_emitter *emitter = engine->program->sources[source];
@@ -83,12 +81,14 @@ static size_t spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, size_
     if (emitter->limit) {
         wanted = SB_MIN(wanted, room_below((size_t)emitter->limit, store->count));
     }
-    most = SB_MIN(SB_MIN(most, (size_t)INT32_MAX), room_below(engine->max_particles, store->count));
+    size_t most = SB_MIN(SB_MIN(engine->births_left, (size_t)INT32_MAX),
+                         room_below(engine->max_particles, store->count));
     filling job = {.origin = store->count};
     size_t made = make_room(store, SB_MIN(wanted, most), &first_block);
     engine->dropped += wanted - made;
+    engine->births_left -= made;
     if (!made) {
-        return 0;
+        return;
     }
     sb_random random = sb_random_fork(sb_engine_random(engine, SB_STREAM_SOURCES, source),
                                       engine->sources[source].calls++);
@@ -101,15 +101,14 @@ static size_t spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, size_
 
     /* An emptied first block stays: it may be what parts this tick's children from their elders. */
     sb_store_tidy(store, first_block + 1);
-    return made;
 }
 
-void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, size_t most, sb_executor *executor) {
+void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor) {
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && shots[end].source == shots[start].source) {
             end++;
         }
-        most -= spawn_batch(engine, shots + start, end - start, most, executor);
+        spawn_batch(engine, shots + start, end - start, executor);
     }
 }
 

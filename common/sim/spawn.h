@@ -5,8 +5,8 @@
 #include "sim/engine.h"
 
 /* Makes the particles of `shots`, in which those of one source stand together. Whatever passes
- * `most`, the engine's cap or the memory is dropped and counted. */
-void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, size_t most, sb_executor *executor);
+ * the engine's cap, its births for this tick or the memory is dropped and counted. */
+void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor);
 
 /* For the kernel: the shots of one source, which make one run of particles. */
 typedef struct {

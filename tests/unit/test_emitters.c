@@ -69,6 +69,16 @@ TEST(runaway_emitters_stop_at_the_cap_and_use_every_slot) {
     }
 }
 
+TEST(emitters_whose_particles_are_never_born_share_one_ticks_allowance) {
+    sb_scene *scene = trial_scene(
+        "time: ticks\nemitters: [&a {rate: 1000, generators: [lifetime: -5]}, *a, *a, *a, *a]");
+    sb_world *world = sb_world_new(scene, (sb_world_options){1, 1000}, NULL);
+    assert_int_equal(trial_ticks(world, 1), 0);
+    assert_int_equal(sb_world_counters(world).dropped, 3000);
+    sb_world_free(world);
+    sb_scene_release(scene);
+}
+
 static void point(sb_world *world, uint64_t player, double x, double y, bool down,
                   const char *tool) {
     sb_world_pointer(world, player, &(sb_pointer){x, y, NAN, down, tool});
@@ -183,6 +193,7 @@ int main(void) {
         cmocka_unit_test(cues_fire_on_their_ticks),
         cmocka_unit_test(a_trail_is_spread_along_the_parents_step_and_inherits),
         cmocka_unit_test(runaway_emitters_stop_at_the_cap_and_use_every_slot),
+        cmocka_unit_test(emitters_whose_particles_are_never_born_share_one_ticks_allowance),
         cmocka_unit_test(each_wand_move_drips_one_ballistic_particle_in_order),
         cmocka_unit_test(a_held_wand_sprays_along_its_path_until_its_player_leaves),
         cmocka_unit_test(a_rocket_bursts_at_the_pointer_even_after_a_click_within_one_tick),

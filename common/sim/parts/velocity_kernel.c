@@ -201,22 +201,32 @@ typedef struct {
 
 enum { LONGEST_FLIGHT = 2000 };
 
-/* Over n moves a particle goes velocity x `reach` + gravity x `fall`. Finds the longest flight to
- * `height` whose last move still rises. */
-static int plan_flight(double height, double gravity, double damping, double *reach, double *fall) {
-    double kept = 1, gained = 0;
-    int moves = 1;
-    for (*reach = 1, *fall = 0; moves < LONGEST_FLIGHT; moves++) {
-        kept *= damping;
-        gained = (gained + 1) * damping;
-        double speed = (height + gravity * (*fall + gained)) / (*reach + kept);
-        if (speed * kept < gravity * gained) {
-            break;
-        }
-        *reach += kept;
-        *fall += gained;
+/* Over n moves a particle goes velocity x reach[n] + gravity x fall[n], and its last move still
+ * rises if it has to climb at least least[n]. Rows are worked out as they are needed. */
+typedef struct {
+    double gravity, damping;
+    int count;
+    double reach[LONGEST_FLIGHT + 1], fall[LONGEST_FLIGHT + 1], least[LONGEST_FLIGHT + 1];
+    double kept, gained; /* The last row's last move is velocity x kept + gravity x gained. */
+} flights;
+
+/* The most moves in which a rocket climbs `height` without starting to fall. */
+static int plan_flight(flights *table, double height) {
+    for (int n = table->count; n < LONGEST_FLIGHT && table->least[n] <= height;
+         table->count = ++n) {
+        table->kept *= table->damping;
+        table->gained = (table->gained + 1) * table->damping;
+        table->reach[n + 1] = table->reach[n] + table->kept;
+        table->fall[n + 1] = table->fall[n] + table->gained;
+        table->least[n + 1] = table->gravity * (table->gained * table->reach[n + 1] / table->kept -
+                                                table->fall[n + 1]);
     }
-    return moves;
+    int low = 1, high = table->count + 1;
+    while (high - low > 1) {
+        int middle = (low + high) / 2;
+        *(table->least[middle] <= height ? &low : &high) = middle;
+    }
+    return low;
 }
 
 static void generate_launch(const launch_keys *keys, const sb_births *births) {
@@ -226,17 +236,18 @@ static void generate_launch(const launch_keys *keys, const sb_births *births) {
     sb_draws draws = sb_draws_for_births(births);
     sb_numbers drift;
     sb_draw(&draws, keys->drift, drift);
+    flights table = {gravity_of(births), motion->damping, 1, .reach[1] = 1, .kept = 1};
     double ground = keys->ground != 0 ? keys->ground : program->extent[1] - 1;
     for (size_t i = 0; i < draws.count; i++) {
-        double x = block->position[0][i] + drift[i], reach, fall;
+        double x = block->position[0][i] + drift[i];
         double start[] = {SB_CLAMP(x, 0, program->extent[0] - 1), ground,
                           block->position[2] ? block->position[2][i] : 0};
-        block->life[i] = plan_flight(ground - block->position[1][i], gravity_of(births),
-                                     motion->damping, &reach, &fall) -
-                         1;
+        int moves = plan_flight(&table, ground - block->position[1][i]);
+        block->life[i] = moves - 1;
         for (int axis = 0; axis < 3 && block->position[axis]; axis++) {
-            block->velocity[axis][i] =
-                (block->position[axis][i] - start[axis] - motion->gravity[axis] * fall) / reach;
+            block->velocity[axis][i] = (block->position[axis][i] - start[axis] -
+                                        motion->gravity[axis] * table.fall[moves]) /
+                                       table.reach[moves];
             block->position[axis][i] = start[axis];
         }
     }
