@@ -7,8 +7,8 @@ enum { PRESSES_A_TICK = 8 };
 
 typedef enum { ON_MOVE, ON_PRESS, ON_HOLD } trigger;
 
-static void fire(sb_engine *engine, const sb_hand *hand, trigger when, sb_vec path) {
-    const sb_program *program = engine->program;
+static void fire(sb_sim *sim, const sb_hand *hand, trigger when, sb_vec path) {
+    const sb_program *program = sim->program;
     if (!program->tools.count) {
         return;
     }
@@ -19,7 +19,7 @@ static void fire(sb_engine *engine, const sb_hand *hand, trigger when, sb_vec pa
         first += counts[before];
     }
     for (size_t source = first; source < first + counts[when]; source++) {
-        sb_engine_fire(engine, source, hand->at, path);
+        sb_sim_fire(sim, source, hand->at, path);
     }
 }
 
@@ -57,20 +57,19 @@ static bool admit(sb_players *players, uint64_t player, sb_vec at) {
     return true;
 }
 
-static void press(sb_engine *engine, sb_hand *hand, sb_grip *grip) {
+static void press(sb_sim *sim, sb_hand *hand, sb_grip *grip) {
     grip->anchor = hand->pressed ? grip->anchor : hand->at;
     hand->pressed = true;
-    if (engine->program->tools.count && engine->now >= grip->ready &&
-        grip->presses++ < PRESSES_A_TICK) {
-        const sb_tool *tool = (const sb_tool *)engine->program->tools.items + hand->tool;
-        grip->ready = engine->now + (uint64_t)rint(tool->cooldown);
-        fire(engine, hand, ON_PRESS, (sb_vec){0});
+    if (sim->program->tools.count && sim->now >= grip->ready && grip->presses++ < PRESSES_A_TICK) {
+        const sb_tool *tool = (const sb_tool *)sim->program->tools.items + hand->tool;
+        grip->ready = sim->now + (uint64_t)rint(tool->cooldown);
+        fire(sim, hand, ON_PRESS, (sb_vec){0});
     }
 }
 
-void sb_players_point(sb_players *players, sb_engine *engine, uint64_t player,
+void sb_players_point(sb_players *players, sb_sim *sim, uint64_t player,
                       const sb_pointer *pointer) {
-    const double *extent = engine->program->extent;
+    const double *extent = sim->program->extent;
     sb_vec at = {within(pointer->x, extent[0]), within(pointer->y, extent[1]),
                  within(isnan(pointer->z) ? extent[2] / 2 : pointer->z, extent[2])};
     size_t index = find_player(players, player);
@@ -83,12 +82,12 @@ void sb_players_point(sb_players *players, sb_engine *engine, uint64_t player,
     bool was_down = hand->down, moved = arriving || sb_vec_dot(path, path) > 0;
     hand->at = at;
     hand->down = pointer->down;
-    hand->tool = find_tool(engine->program, pointer->tool, hand->tool);
+    hand->tool = find_tool(sim->program, pointer->tool, hand->tool);
     players->grips[index].leaving = false;
     if (hand->down && !was_down) {
-        press(engine, hand, &players->grips[index]);
+        press(sim, hand, &players->grips[index]);
     } else if (!hand->down && !was_down && moved) {
-        fire(engine, hand, ON_MOVE, path);
+        fire(sim, hand, ON_MOVE, path);
     }
 }
 
@@ -111,12 +110,12 @@ static void remove_leavers(sb_players *players) {
     players->count = kept;
 }
 
-void sb_players_hold(sb_players *players, sb_engine *engine) {
+void sb_players_hold(sb_players *players, sb_sim *sim) {
     remove_leavers(players);
     for (size_t p = 0; p < players->count; p++) {
         const sb_hand *hand = &players->hands[p];
         if (hand->down || hand->pressed) {
-            fire(engine, hand, ON_HOLD, sb_vec_sub(hand->at, players->grips[p].anchor));
+            fire(sim, hand, ON_HOLD, sb_vec_sub(hand->at, players->grips[p].anchor));
         }
     }
 }

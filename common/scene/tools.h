@@ -1,7 +1,7 @@
 /* Players' pointers, and what their tools make. One thread at a time. */
 #pragma once
 
-#include "sim/engine.h"
+#include "sim/sim.h"
 
 /* What a tool remembers of a pointer, beside what updaters see of it. */
 typedef struct {
@@ -19,14 +19,13 @@ typedef struct {
 } sb_players;
 
 /* Applies a move, press or release at once. */
-void sb_players_point(sb_players *players, sb_engine *engine, uint64_t player,
-                      const sb_pointer *pointer);
+void sb_players_point(sb_players *players, sb_sim *sim, uint64_t player, const sb_pointer *pointer);
 
 /* Lets go. What the player pressed during this tick still counts. */
 void sb_players_leave(sb_players *players, uint64_t player);
 
 /* Around each tick: runs the tools that are held; then forgets the tick's presses and leavers. */
-void sb_players_hold(sb_players *players, sb_engine *engine);
+void sb_players_hold(sb_players *players, sb_sim *sim);
 void sb_players_rest(sb_players *players);
 
 /* Keeps each player's tool by name, where the new program has it. */

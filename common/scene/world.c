@@ -6,7 +6,7 @@
 
 struct sb_world {
     sb_scene *scene;
-    sb_engine *engine;
+    sb_sim *sim;
     sb_players players;
 };
 
@@ -14,9 +14,9 @@ static sb_world *create(sb_scene *scene, sb_world_options options, sb_error *err
     sb_world *world = sb_alloc(1, sizeof *world);
     if (world) {
         world->scene = sb_scene_retain(scene);
-        world->engine = sb_engine_new(sb_scene_program(scene), options.seed, options.max_particles);
+        world->sim = sb_sim_new(sb_scene_program(scene), options.seed, options.max_particles);
     }
-    if (!world || !world->engine) {
+    if (!world || !world->sim) {
         sb_world_free(world);
         sb_fail_memory(error);
         return NULL;
@@ -27,7 +27,7 @@ static sb_world *create(sb_scene *scene, sb_world_options options, sb_error *err
 sb_world *sb_world_new(sb_scene *scene, sb_world_options options, sb_error *error) {
     sb_world *world = create(scene, options, error);
     if (world) {
-        sb_engine_begin(world->engine);
+        sb_sim_begin(world->sim);
     }
     return world;
 }
@@ -35,19 +35,19 @@ sb_world *sb_world_new(sb_scene *scene, sb_world_options options, sb_error *erro
 void sb_world_free(sb_world *world) {
     if (world) {
         sb_players_free(&world->players);
-        sb_engine_free(world->engine);
+        sb_sim_free(world->sim);
         sb_scene_release(world->scene);
         sb_free(world);
     }
 }
 
 void sb_world_pointer(sb_world *world, uint64_t player, const sb_pointer *pointer) {
-    sb_players_point(&world->players, world->engine, player, pointer);
+    sb_players_point(&world->players, world->sim, player, pointer);
 }
 
 sb_result sb_world_add(sb_world *world, const sb_addition *addition) {
-    int kind = addition->kind ? sb_program_kind(world->engine->program, addition->kind) : 0;
-    return kind < 0 ? SB_REJECTED : sb_engine_add(world->engine, kind, addition);
+    int kind = addition->kind ? sb_program_kind(world->sim->program, addition->kind) : 0;
+    return kind < 0 ? SB_REJECTED : sb_sim_add(world->sim, kind, addition);
 }
 
 void sb_world_leave(sb_world *world, uint64_t player) {
@@ -59,36 +59,35 @@ void sb_world_leave_all(sb_world *world) {
 }
 
 void sb_world_tick(sb_world *world, sb_executor *executor) {
-    sb_players_hold(&world->players, world->engine);
-    sb_engine_tick(world->engine, world->players.hands, world->players.count, executor);
+    sb_players_hold(&world->players, world->sim);
+    sb_sim_tick(world->sim, world->players.hands, world->players.count, executor);
     sb_players_rest(&world->players);
 }
 
 void sb_world_clear(sb_world *world) {
-    sb_store_clear(&world->engine->store);
-    sb_engine_settle(world->engine);
+    sb_store_clear(&world->sim->store);
+    sb_sim_settle(world->sim);
 }
 
 bool sb_world_reload(sb_world *world, sb_scene *scene, sb_error *error) {
-    sb_engine *old = world->engine;
-    sb_engine *engine = sb_engine_new(sb_scene_program(scene), old->seed, old->max_particles);
+    sb_sim *old = world->sim;
+    sb_sim *sim = sb_sim_new(sb_scene_program(scene), old->seed, old->max_particles);
     sb_buffer saved = {0};
     sb_snapshot_write(old, &saved);
-    bool done = engine && !saved.failed
-                    ? sb_snapshot_read(engine, sb_buffer_bytes(&saved), false, error)
-                    : sb_fail_memory(error);
+    bool done = sim && !saved.failed ? sb_snapshot_read(sim, sb_buffer_bytes(&saved), false, error)
+                                     : sb_fail_memory(error);
     sb_buffer_free(&saved);
-    if (!done || !engine) {
-        sb_engine_free(engine);
+    if (!done || !sim) {
+        sb_sim_free(sim);
         return false;
     }
-    engine->view.epoch = old->view.epoch + 1;
-    sb_players_retool(&world->players, old->program, engine->program);
-    sb_engine_free(old);
+    sim->view.epoch = old->view.epoch + 1;
+    sb_players_retool(&world->players, old->program, sim->program);
+    sb_sim_free(old);
     sb_scene_retain(scene);
     sb_scene_release(world->scene);
     world->scene = scene;
-    world->engine = engine;
+    world->sim = sim;
     return true;
 }
 
@@ -97,25 +96,24 @@ sb_scene *sb_world_scene(const sb_world *world) {
 }
 
 sb_counters sb_world_counters(const sb_world *world) {
-    return (sb_counters){world->engine->dropped, world->engine->non_finite,
-                         world->engine->overflowed};
+    return (sb_counters){world->sim->dropped, world->sim->non_finite, world->sim->overflowed};
 }
 
 const sb_view *sb_world_view(const sb_world *world) {
-    return &world->engine->view;
+    return &world->sim->view;
 }
 
 uint64_t sb_world_hash(const sb_world *world) {
-    return sb_snapshot_hash(world->engine);
+    return sb_snapshot_hash(world->sim);
 }
 
 void sb_world_save(const sb_world *world, sb_buffer *out) {
-    sb_snapshot_write(world->engine, out);
+    sb_snapshot_write(world->sim, out);
 }
 
 sb_world *sb_world_restore(sb_scene *scene, size_t max_particles, sb_bytes saved, sb_error *error) {
     sb_world *world = create(scene, (sb_world_options){.max_particles = max_particles}, error);
-    if (world && !sb_snapshot_read(world->engine, saved, true, error)) {
+    if (world && !sb_snapshot_read(world->sim, saved, true, error)) {
         sb_world_free(world);
         return NULL;
     }

@@ -1,14 +1,14 @@
-/* The public library: the classic rules as a program for the engine. */
+/* The public library: the classic rules as a program for the simulation. */
 #include "skyburst.h"
 
 #include "base/memory.h"
-#include "sim/engine.h"
 #include "sim/parts/burst.h"
+#include "sim/sim.h"
 
 struct sb_system {
     sb_program program;
     sb_arena arena;
-    sb_engine *engine;
+    sb_sim *sim;
 };
 
 static const sb_generator burst_generators[] = {
@@ -40,19 +40,19 @@ sb_system *sb_system_new(double width, double height, uint64_t seed) {
     const void *culprit;
     system->program = (sb_program){.edges = SB_EDGES_REMOVE, .kinds = {kinds, SB_COUNT(kinds)}};
     if (sb_program_compile(&system->program, &stage, &system->arena, &culprit, NULL)) {
-        system->engine = sb_engine_new(&system->program, seed, SIZE_MAX);
+        system->sim = sb_sim_new(&system->program, seed, SIZE_MAX);
     }
-    if (!system->engine) {
+    if (!system->sim) {
         sb_system_free(system);
         return NULL;
     }
-    sb_engine_begin(system->engine);
+    sb_sim_begin(system->sim);
     return system;
 }
 
 void sb_system_free(sb_system *system) {
     if (system) {
-        sb_engine_free(system->engine);
+        sb_sim_free(system->sim);
         sb_arena_free(&system->arena);
         sb_free(system);
     }
@@ -66,7 +66,7 @@ sb_result sb_system_add(sb_system *system, sb_particle particle) {
         (unsigned)particle.kind >= SB_COUNT(kinds)) {
         return SB_REJECTED;
     }
-    sb_block *block = sb_engine_append(system->engine, (int)particle.kind);
+    sb_block *block = sb_sim_append(system->sim, (int)particle.kind);
     if (!block) {
         return SB_NO_MEMORY;
     }
@@ -81,18 +81,18 @@ sb_result sb_system_add(sb_system *system, sb_particle particle) {
 }
 
 size_t sb_system_count(const sb_system *system) {
-    return system->engine->store.count;
+    return system->sim->store.count;
 }
 
 sb_result sb_system_move(sb_system *system) {
-    uint64_t dropped = system->engine->dropped;
-    sb_engine_tick(system->engine, NULL, 0, NULL);
-    return system->engine->dropped == dropped ? SB_OK : SB_NO_MEMORY;
+    uint64_t dropped = system->sim->dropped;
+    sb_sim_tick(system->sim, NULL, 0, NULL);
+    return system->sim->dropped == dropped ? SB_OK : SB_NO_MEMORY;
 }
 
 void sb_system_draw(const sb_system *system, void (*draw)(const sb_particle *, void *user),
                     void *user) {
-    const sb_store *store = &system->engine->store;
+    const sb_store *store = &system->sim->store;
     for (size_t b = 0; b < store->block_count; b++) {
         const sb_block *block = store->blocks[b];
         for (size_t i = 0; i < block->count; i++) {

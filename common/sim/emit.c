@@ -30,33 +30,33 @@ uint32_t sb_emit_trail(const sb_emitter *emitter, sb_random random, uint32_t sal
     return count > 0 && happens(emitter, random, salt + (uint32_t)tick) ? whole(count) : 0;
 }
 
-static sb_random next_stream(sb_engine *engine, size_t source) {
-    return sb_random_fork(sb_engine_random(engine, SB_STREAM_SOURCES, source),
-                          engine->sources[source].calls++);
+static sb_random next_stream(sb_sim *sim, size_t source) {
+    return sb_random_fork(sb_sim_random(sim, SB_STREAM_SOURCES, source),
+                          sim->sources[source].calls++);
 }
 
-static uint32_t take_flow(sb_engine *engine, size_t source, double ticks) {
-    const sb_emitter *emitter = engine->program->sources[source];
+static uint32_t take_flow(sb_sim *sim, size_t source, double ticks) {
+    const sb_emitter *emitter = sim->program->sources[source];
     if (ticks <= 0 || emitter->rate.high <= 0) {
         return 0;
     }
-    sb_random random = next_stream(engine, source);
-    double owed = engine->sources[source].carry + draw(emitter->rate, random, 0) * ticks;
+    sb_random random = next_stream(sim, source);
+    double owed = sim->sources[source].carry + draw(emitter->rate, random, 0) * ticks;
     uint32_t count = whole(owed + SLIVER);
-    engine->sources[source].carry = count < INT32_MAX ? owed - count : 0;
+    sim->sources[source].carry = count < INT32_MAX ? owed - count : 0;
     return happens(emitter, random, 0) ? count : 0;
 }
 
-static uint32_t take_count(sb_engine *engine, size_t source) {
-    return sb_emit_count(engine->program->sources[source], next_stream(engine, source), 0);
+static uint32_t take_count(sb_sim *sim, size_t source) {
+    return sb_emit_count(sim->program->sources[source], next_stream(sim, source), 0);
 }
 
-void sb_engine_fire(sb_engine *engine, size_t source, sb_vec at, sb_vec path) {
-    const sb_emitter *emitter = engine->program->sources[source];
-    sb_shot shot = {at, path, sb_program_rules(engine->program, emitter->kind)->color,
+void sb_sim_fire(sb_sim *sim, size_t source, sb_vec at, sb_vec path) {
+    const sb_emitter *emitter = sim->program->sources[source];
+    sb_shot shot = {at, path, sb_program_rules(sim->program, emitter->kind)->color,
                     (uint32_t)source};
-    shot.count = emitter->rate.high > 0 ? take_flow(engine, source, 1) : take_count(engine, source);
-    sb_spawn(engine, &shot, 1, NULL);
+    shot.count = emitter->rate.high > 0 ? take_flow(sim, source, 1) : take_count(sim, source);
+    sb_spawn(sim, &shot, 1, NULL);
 }
 
 static uint64_t clock_reading(const sb_emitter *emitter, uint64_t elapsed) {
@@ -73,9 +73,9 @@ static double time_flowing(const sb_emitter *emitter, uint64_t elapsed) {
            fmax(from, emitter->start);
 }
 
-static bool count_is_due(sb_engine *engine, size_t source, uint64_t elapsed) {
-    const sb_emitter *emitter = engine->program->sources[source];
-    sb_source_state *state = &engine->sources[source];
+static bool count_is_due(sb_sim *sim, size_t source, uint64_t elapsed) {
+    const sb_emitter *emitter = sim->program->sources[source];
+    sb_source_state *state = &sim->sources[source];
     double reading = (double)clock_reading(emitter, elapsed);
     state->next = reading == 0 ? emitter->start : state->next;
     bool stopped = emitter->stop > 0 && state->next >= emitter->stop - SLIVER;
@@ -83,19 +83,19 @@ static bool count_is_due(sb_engine *engine, size_t source, uint64_t elapsed) {
         return false;
     }
     bool again = emitter->every.high > 0;
-    state->next += again ? fmax(1, draw(emitter->every, next_stream(engine, source), 0)) : INFINITY;
+    state->next += again ? fmax(1, draw(emitter->every, next_stream(sim, source), 0)) : INFINITY;
     return true;
 }
 
-void sb_emit(sb_engine *engine, sb_executor *executor) {
-    uint64_t elapsed = engine->now - engine->began;
-    for (size_t source = 0; source < engine->program->emitters.count; source++) {
-        const sb_emitter *emitter = engine->program->sources[source];
+void sb_emit(sb_sim *sim, sb_executor *executor) {
+    uint64_t elapsed = sim->now - sim->began;
+    for (size_t source = 0; source < sim->program->emitters.count; source++) {
+        const sb_emitter *emitter = sim->program->sources[source];
         sb_shot shot = {.source = (uint32_t)source};
-        shot.count = count_is_due(engine, source, elapsed) ? take_count(engine, source) : 0;
-        shot.count += take_flow(engine, source, time_flowing(emitter, elapsed));
+        shot.count = count_is_due(sim, source, elapsed) ? take_count(sim, source) : 0;
+        shot.count += take_flow(sim, source, time_flowing(emitter, elapsed));
         if (shot.count) {
-            sb_spawn(engine, &shot, 1, executor);
+            sb_spawn(sim, &shot, 1, executor);
         }
     }
 }

@@ -8,43 +8,43 @@
 enum { BLOCKS_A_SLICE = 48, KIND_CENSUS_TICKS = 8 };
 
 typedef struct {
-    sb_engine *engine;
+    sb_sim *sim;
     size_t first;
     bool trails;
     bool recording; /* False when there was no memory to note whose shots are whose. */
 } pass;
 
-bool sb_pass_prepare(sb_engine *engine, unsigned workers) {
-    if (workers <= engine->worker_count) {
+bool sb_pass_prepare(sb_sim *sim, unsigned workers) {
+    if (workers <= sim->worker_count) {
         return true;
     }
     sb_worker *grown = sb_alloc_aligned(workers, sizeof *grown);
     if (!grown) {
         return false;
     }
-    for (unsigned w = 0; w < engine->worker_count; w++) {
-        grown[w] = engine->workers[w];
+    for (unsigned w = 0; w < sim->worker_count; w++) {
+        grown[w] = sim->workers[w];
     }
-    sb_free(engine->workers);
-    engine->workers = grown;
-    for (; engine->worker_count < workers; engine->worker_count++) {
-        sb_block *scratch = sb_block_new(engine->store.columns);
+    sb_free(sim->workers);
+    sim->workers = grown;
+    for (; sim->worker_count < workers; sim->worker_count++) {
+        sb_block *scratch = sb_block_new(sim->store.columns);
         if (!scratch) {
             return false;
         }
-        grown[engine->worker_count] = (sb_worker){.scratch = scratch};
+        grown[sim->worker_count] = (sb_worker){.scratch = scratch};
     }
     return true;
 }
 
-void sb_pass_release(sb_engine *engine) {
-    for (unsigned w = 0; w < engine->worker_count; w++) {
-        sb_free(engine->workers[w].shots.items);
-        sb_free(engine->workers[w].scratch);
+void sb_pass_release(sb_sim *sim) {
+    for (unsigned w = 0; w < sim->worker_count; w++) {
+        sb_free(sim->workers[w].shots.items);
+        sb_free(sim->workers[w].scratch);
     }
-    sb_free(engine->workers);
-    sb_free(engine->slices);
-    sb_free(engine->children.items);
+    sb_free(sim->workers);
+    sb_free(sim->slices);
+    sb_free(sim->children.items);
 }
 
 static void find_kinds(const sb_block *block, sb_kind_set kinds, uint64_t *members) {
@@ -86,14 +86,14 @@ static void step_some(const sb_context *context, sb_block *block, sb_block *copy
     }
 }
 
-static void run_updaters(const sb_engine *engine, sb_block *block, const sb_block *ahead,
+static void run_updaters(const sb_sim *sim, sb_block *block, const sb_block *ahead,
                          sb_block *scratch, uint64_t *doomed) {
-    for (size_t step = 0; step < engine->program->step_count; step++) {
-        const sb_updater *updater = &engine->program->steps[step];
+    for (size_t step = 0; step < sim->program->step_count; step++) {
+        const sb_updater *updater = &sim->program->steps[step];
         if (!updater->type->step || !(updater->kinds & block->kinds)) {
             continue;
         }
-        sb_context context = sb_engine_context(engine, step);
+        sb_context context = sb_sim_context(sim, step);
         context.ahead = ahead;
         if (block->kinds & ~updater->kinds) {
             step_some(&context, block, scratch, doomed);
@@ -131,9 +131,9 @@ static void note_shot(sb_worker *worker, const sb_block *block, size_t i, size_t
 }
 
 /* Notes the shots of the parents in one block: those that expired, or those that live on. */
-static void note_parents(const sb_engine *engine, sb_worker *worker, const sb_block *block,
+static void note_parents(const sb_sim *sim, sb_worker *worker, const sb_block *block,
                          const sb_block_report *report, bool dead) {
-    const sb_program *program = engine->program;
+    const sb_program *program = sim->program;
     uint64_t parents[SB_BLOCK_WORDS];
     find_kinds(block, dead ? program->bursting : program->trailing, parents);
     for (size_t word = 0; word < SB_BLOCK_WORDS; word++) {
@@ -145,9 +145,9 @@ static void note_parents(const sb_engine *engine, sb_worker *worker, const sb_bl
         sb_span span = (dead ? program->deaths : program->trails)[sb_tag_kind(tag)];
         for (size_t source = span.first; source < span.first + span.count; source++) {
             const sb_emitter *emitter = program->sources[source];
-            sb_random random = sb_engine_random(engine, SB_STREAM_CHILDREN, source);
+            sb_random random = sb_sim_random(sim, SB_STREAM_CHILDREN, source);
             uint32_t count = dead ? sb_emit_count(emitter, random, tag)
-                                  : sb_emit_trail(emitter, random, tag, engine->now);
+                                  : sb_emit_trail(emitter, random, tag, sim->now);
             if (count) {
                 note_shot(worker, block, i, source, count);
             }
@@ -156,32 +156,31 @@ static void note_parents(const sb_engine *engine, sb_worker *worker, const sb_bl
 }
 
 /* Sorts the slices' shots by source, keeping their order, so that kinds are born in long runs. */
-static void collect_children(sb_engine *engine, size_t slice_count) {
-    sb_shots *children = &engine->children;
-    size_t *ends = engine->source_ends, total = 0;
-    for (unsigned w = 0; w < engine->worker_count; w++) {
-        total += engine->workers[w].shots.count;
+static void collect_children(sb_sim *sim, size_t slice_count) {
+    sb_shots *children = &sim->children;
+    size_t *ends = sim->source_ends, total = 0;
+    for (unsigned w = 0; w < sim->worker_count; w++) {
+        total += sim->workers[w].shots.count;
     }
     bool room =
         slice_count && sb_reserve(&children->items, &children->capacity, total, sizeof(sb_shot));
     children->count = room ? total : 0;
-    memset(ends, 0, (engine->program->source_count + 1) * sizeof *ends);
-    for (sb_worker *worker = engine->workers; worker < engine->workers + engine->worker_count;
-         worker++) {
+    memset(ends, 0, (sim->program->source_count + 1) * sizeof *ends);
+    for (sb_worker *worker = sim->workers; worker < sim->workers + sim->worker_count; worker++) {
         for (size_t s = 0; s < worker->shots.count; s++) {
             ends[worker->shots.items[s].source + 1]++;
-            engine->dropped += room ? 0 : worker->shots.items[s].count;
+            sim->dropped += room ? 0 : worker->shots.items[s].count;
         }
-        engine->dropped += worker->dropped;
+        sim->dropped += worker->dropped;
         worker->dropped = worker->shots.count = 0;
     }
-    for (size_t source = 0; source < engine->program->source_count; source++) {
+    for (size_t source = 0; source < sim->program->source_count; source++) {
         ends[source + 1] += ends[source];
     }
     for (size_t index = 0; room && index < slice_count; index++) {
-        const sb_slice *slice = &engine->slices[index];
+        const sb_slice *slice = &sim->slices[index];
         for (size_t s = slice->first; s < slice->first + slice->count; s++) {
-            const sb_shot *shot = &engine->workers[slice->worker].shots.items[s];
+            const sb_shot *shot = &sim->workers[slice->worker].shots.items[s];
             children->items[ends[shot->source]++] = *shot;
         }
     }
@@ -201,24 +200,24 @@ static void take_census(sb_block *block) {
 /* Returns how many particles must go. */
 static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, const sb_block *ahead,
                          sb_block_report *report) {
-    const sb_engine *engine = job->engine;
-    const sb_program *program = engine->program;
-    if ((block->kinds & (block->kinds - 1)) && engine->now % KIND_CENSUS_TICKS == 0) {
+    const sb_sim *sim = job->sim;
+    const sb_program *program = sim->program;
+    if ((block->kinds & (block->kinds - 1)) && sim->now % KIND_CENSUS_TICKS == 0) {
         take_census(block);
     }
     memset(report->removed, 0, sizeof report->removed);
     const sb_block *early = block->kinds & program->prefetching ? block : ahead;
     SB_PICK(sb_motion_move)(program, block, early);
-    run_updaters(engine, block, ahead, worker->scratch, report->removed);
+    run_updaters(sim, block, ahead, worker->scratch, report->removed);
     size_t removed = SB_PICK(sb_motion_cull)(program, block, ahead, 1, report);
     if (block->kinds & program->immortal) {
         keep_immortals(program, block);
     }
     if (removed && (block->kinds & program->bursting)) {
-        note_parents(engine, worker, block, report, true);
+        note_parents(sim, worker, block, report, true);
     }
     if (job->trails && (block->kinds & program->trailing)) {
-        note_parents(engine, worker, block, report, false);
+        note_parents(sim, worker, block, report, false);
     }
     return removed;
 }
@@ -232,8 +231,8 @@ static void prefetch_header(const sb_block *block, const sb_block_report *report
 
 static void run_slice(void *context, size_t index, unsigned worker_index) {
     const pass *job = context;
-    const sb_store *store = &job->engine->store;
-    sb_worker *worker = &job->engine->workers[worker_index];
+    const sb_store *store = &job->sim->store;
+    sb_worker *worker = &job->sim->workers[worker_index];
     size_t first = job->first + index * BLOCKS_A_SLICE, first_shot = worker->shots.count;
     sb_block *previous = NULL;
     for (size_t b = first, end = SB_MIN(first + BLOCKS_A_SLICE, store->block_count); b < end; b++) {
@@ -254,18 +253,18 @@ static void run_slice(void *context, size_t index, unsigned worker_index) {
         previous = block->count ? block : previous;
     }
     if (job->recording) {
-        job->engine->slices[index] =
+        job->sim->slices[index] =
             (sb_slice){worker_index, first_shot, worker->shots.count - first_shot};
     }
 }
 
-void sb_pass(sb_engine *engine, size_t first, bool trails, sb_executor *executor) {
-    size_t slices = (engine->store.block_count - first + BLOCKS_A_SLICE - 1) / BLOCKS_A_SLICE;
-    pass job = {engine, first, trails,
-                sb_reserve(&engine->slices, &engine->slice_capacity, slices, sizeof(sb_slice))};
+void sb_pass(sb_sim *sim, size_t first, bool trails, sb_executor *executor) {
+    size_t slices = (sim->store.block_count - first + BLOCKS_A_SLICE - 1) / BLOCKS_A_SLICE;
+    pass job = {sim, first, trails,
+                sb_reserve(&sim->slices, &sim->slice_capacity, slices, sizeof(sb_slice))};
     sb_execute(slices > 1 ? executor : NULL, slices, run_slice, &job);
-    for (size_t b = first; b < engine->store.block_count; b++) {
-        engine->non_finite += engine->store.reports[b].non_finite;
+    for (size_t b = first; b < sim->store.block_count; b++) {
+        sim->non_finite += sim->store.reports[b].non_finite;
     }
-    collect_children(engine, job.recording ? slices : 0);
+    collect_children(sim, job.recording ? slices : 0);
 }

@@ -27,11 +27,10 @@ static void write_updater(const sb_updater_class *type, const void *state, sb_bu
     }
 }
 
-static void write_head(const sb_engine *engine, sb_buffer *out) {
-    const sb_program *program = engine->program;
-    const uint64_t numbers[] = {engine->seed,       engine->view.tick, engine->began,
-                                engine->added,      engine->next_id,   engine->dropped,
-                                engine->non_finite, engine->overflowed};
+static void write_head(const sb_sim *sim, sb_buffer *out) {
+    const sb_program *program = sim->program;
+    const uint64_t numbers[] = {sim->seed,    sim->view.tick, sim->began,      sim->added,
+                                sim->next_id, sim->dropped,   sim->non_finite, sim->overflowed};
     sb_buffer_u32(out, VERSION);
     sb_buffer_append(out, numbers, sizeof numbers);
     sb_buffer_u32(out, program->columns);
@@ -41,20 +40,20 @@ static void write_head(const sb_engine *engine, sb_buffer *out) {
     }
     sb_buffer_u32(out, (uint32_t)program->source_count);
     for (size_t source = 0; source < program->source_count; source++) {
-        sb_buffer_u64(out, engine->sources[source].calls);
-        sb_buffer_f64(out, engine->sources[source].carry);
-        sb_buffer_f64(out, engine->sources[source].next);
+        sb_buffer_u64(out, sim->sources[source].calls);
+        sb_buffer_f64(out, sim->sources[source].carry);
+        sb_buffer_f64(out, sim->sources[source].next);
     }
     sb_buffer_u32(out, (uint32_t)program->step_count);
     for (size_t step = 0; step < program->step_count; step++) {
-        write_updater(program->steps[step].type, engine->states[step], out);
+        write_updater(program->steps[step].type, sim->states[step], out);
     }
-    sb_buffer_u64(out, engine->store.count);
+    sb_buffer_u64(out, sim->store.count);
 }
 
-void sb_snapshot_write(const sb_engine *engine, sb_buffer *out) {
-    const sb_store *store = &engine->store;
-    write_head(engine, out);
+void sb_snapshot_write(const sb_sim *sim, sb_buffer *out) {
+    const sb_store *store = &sim->store;
+    write_head(sim, out);
     /* Growing once saves copying the columns again and again. */
     size_t bytes = sb_block_bytes(store->columns) / SB_BLOCK_ROOM * store->count;
     uint8_t *to = sb_buffer_extend(out, bytes);
@@ -77,10 +76,10 @@ static uint64_t hash_values(uint64_t hash, const uint8_t *values, size_t count, 
     return hash;
 }
 
-uint64_t sb_snapshot_hash(const sb_engine *engine) {
-    const sb_store *store = &engine->store;
+uint64_t sb_snapshot_hash(const sb_sim *sim) {
+    const sb_store *store = &sim->store;
     sb_buffer head = {0};
-    write_head(engine, &head);
+    write_head(sim, &head);
     uint64_t hash = hash_values(0, head.data, head.size, 1);
     sb_buffer_free(&head);
     for (sb_column_set rest = store->columns; rest; rest &= rest - 1) {
@@ -141,21 +140,20 @@ static void find_states(const sb_program *program, sb_cursor *in, snapshot *save
     }
 }
 
-static bool read_head(sb_engine *engine, sb_cursor *in, snapshot *saved) {
-    uint64_t *numbers[] = {&engine->seed,       &engine->view.tick, &engine->began,
-                           &engine->added,      &engine->next_id,   &engine->dropped,
-                           &engine->non_finite, &engine->overflowed};
+static bool read_head(sb_sim *sim, sb_cursor *in, snapshot *saved) {
+    uint64_t *numbers[] = {&sim->seed,    &sim->view.tick, &sim->began,      &sim->added,
+                           &sim->next_id, &sim->dropped,   &sim->non_finite, &sim->overflowed};
     for (size_t n = 0; n < SB_COUNT(numbers); n++) {
         *numbers[n] = sb_cursor_u64(in);
     }
     saved->columns = sb_cursor_u32(in);
-    saved->same_shape &= saved->columns == engine->program->columns;
-    read_kinds(engine->program, in, saved);
-    find_states(engine->program, in, saved);
+    saved->same_shape &= saved->columns == sim->program->columns;
+    read_kinds(sim->program, in, saved);
+    find_states(sim->program, in, saved);
     saved->count = sb_cursor_u64(in);
     bool valid = saved->count <= in->rest.size && !(saved->columns >> SB_COLUMN_COUNT) &&
                  (saved->columns & REQUIRED_COLUMNS) == REQUIRED_COLUMNS &&
-                 engine->began <= engine->view.tick;
+                 sim->began <= sim->view.tick;
     for (sb_column_set rest = saved->columns; valid && rest; rest &= rest - 1) {
         saved->values[__builtin_ctz(rest)] =
             sb_cursor_take(in, saved->count * sb_column_width(__builtin_ctz(rest)));
@@ -163,20 +161,20 @@ static bool read_head(sb_engine *engine, sb_cursor *in, snapshot *saved) {
     return valid && !in->failed && !in->rest.size;
 }
 
-static bool restore_states(sb_engine *engine, snapshot *saved) {
+static bool restore_states(sb_sim *sim, snapshot *saved) {
     bool valid = true;
-    for (size_t source = 0; source < engine->program->source_count; source++) {
-        sb_source_state *state = &engine->sources[source];
+    for (size_t source = 0; source < sim->program->source_count; source++) {
+        sb_source_state *state = &sim->sources[source];
         state->calls = sb_cursor_u64(&saved->sources);
         state->carry = sb_cursor_f64(&saved->sources);
         state->next = sb_cursor_f64(&saved->sources);
         valid = valid && state->carry > -1 && state->carry <= 1 && state->next >= 0;
     }
-    for (size_t step = 0; valid && step < engine->program->step_count; step++) {
-        const sb_updater_class *type = engine->program->steps[step].type;
+    for (size_t step = 0; valid && step < sim->program->step_count; step++) {
+        const sb_updater_class *type = sim->program->steps[step].type;
         read_bytes(&saved->updaters, sb_cursor_u32(&saved->updaters));
         sb_cursor state = {read_bytes(&saved->updaters, sb_cursor_u64(&saved->updaters))};
-        valid = (!type->restore || type->restore(engine->states[step], &state)) && !state.failed;
+        valid = (!type->restore || type->restore(sim->states[step], &state)) && !state.failed;
     }
     return valid;
 }
@@ -197,11 +195,11 @@ static bool is_sound(const sb_block *block, size_t i, uint64_t least_id, uint64_
            (!block->id || (block->id[i] >= least_id && block->id[i] < next_id));
 }
 
-static bool restore_particles(sb_engine *engine, const snapshot *saved, sb_error *error) {
-    sb_store *store = &engine->store;
-    size_t count = SB_MIN(saved->count, engine->max_particles);
+static bool restore_particles(sb_sim *sim, const snapshot *saved, sb_error *error) {
+    sb_store *store = &sim->store;
+    size_t count = SB_MIN(saved->count, sim->max_particles);
     uint64_t least_id = 0;
-    engine->dropped += saved->count - count;
+    sim->dropped += saved->count - count;
     while (store->count < count) {
         sb_block *block = sb_store_grow(store);
         if (!block) {
@@ -215,7 +213,7 @@ static bool restore_particles(sb_engine *engine, const snapshot *saved, sb_error
         }
         for (size_t i = 0; i < block->count; i++) {
             if (saved->kinds[sb_tag_kind(block->tag[i])] < 0 ||
-                !is_sound(block, i, least_id, engine->next_id)) {
+                !is_sound(block, i, least_id, sim->next_id)) {
                 return sb_fail(error, "the saved particles are damaged at number %zu",
                                store->count + i);
             }
@@ -228,7 +226,7 @@ static bool restore_particles(sb_engine *engine, const snapshot *saved, sb_error
 }
 
 /* Adds one saved particle as if it were new, then gives it back its age and its ramps' ends. */
-static void carry_over(sb_engine *engine, const snapshot *saved, size_t index) {
+static void carry_over(sb_sim *sim, const snapshot *saved, size_t index) {
     static const sb_column doubles[] = {SB_COLUMN_X,      SB_COLUMN_Y,   SB_COLUMN_Z,
                                         SB_COLUMN_DX,     SB_COLUMN_DY,  SB_COLUMN_DZ,
                                         SB_COLUMN_RADIUS, SB_COLUMN_MASS};
@@ -245,10 +243,10 @@ static void carry_over(sb_engine *engine, const snapshot *saved, size_t index) {
     fetch(saved, SB_COLUMN_COLOR, index, &old.color);
     old.lifetime = life;
     int kind = saved->kinds[sb_tag_kind(tag)];
-    if (kind < 0 || life > NEARLY_FOREVER || sb_engine_insert(engine, kind, &old) != SB_OK) {
+    if (kind < 0 || life > NEARLY_FOREVER || sb_sim_insert(sim, kind, &old) != SB_OK) {
         return;
     }
-    sb_block *block = engine->store.blocks[engine->store.block_count - 1];
+    sb_block *block = sim->store.blocks[sim->store.block_count - 1];
     size_t i = block->count - 1;
     block->tag[i] = (tag & ~0xffU) | (uint32_t)kind;
     if (block->span) {
@@ -266,7 +264,7 @@ static void carry_over(sb_engine *engine, const snapshot *saved, size_t index) {
     }
 }
 
-bool sb_snapshot_read(sb_engine *engine, sb_bytes bytes, bool resume, sb_error *error) {
+bool sb_snapshot_read(sb_sim *sim, sb_bytes bytes, bool resume, sb_error *error) {
     sb_cursor in = {bytes};
     snapshot saved = {.same_shape = true};
     uint32_t version = sb_cursor_u32(&in);
@@ -274,27 +272,27 @@ bool sb_snapshot_read(sb_engine *engine, sb_bytes bytes, bool resume, sb_error *
         return sb_fail(error, "the saved particles have format %u, and this release reads %d",
                        version, VERSION);
     }
-    if (!read_head(engine, &in, &saved)) {
+    if (!read_head(sim, &in, &saved)) {
         return sb_fail(error, "the saved particles are damaged or cut short");
     }
     if (resume && saved.same_shape) {
-        if (!restore_states(engine, &saved)) {
+        if (!restore_states(sim, &saved)) {
             return sb_fail(error, "the saved state of the emitters and updaters is damaged");
         }
-        if (!restore_particles(engine, &saved, error)) {
+        if (!restore_particles(sim, &saved, error)) {
             return false;
         }
-        sb_engine_settle(engine);
+        sb_sim_settle(sim);
         return true;
     }
-    bool same_dimensions = (saved.columns & SB_HAS(Z)) == (engine->program->columns & SB_HAS(Z));
+    bool same_dimensions = (saved.columns & SB_HAS(Z)) == (sim->program->columns & SB_HAS(Z));
     for (size_t index = 0; same_dimensions && index < saved.count; index++) {
-        carry_over(engine, &saved, index);
+        carry_over(sim, &saved, index);
     }
     /* Otherwise each edit would replay the same random numbers. */
-    for (size_t source = 0; source < engine->program->source_count; source++) {
-        engine->sources[source].calls = engine->view.tick << 24;
+    for (size_t source = 0; source < sim->program->source_count; source++) {
+        sim->sources[source].calls = sim->view.tick << 24;
     }
-    sb_engine_begin(engine);
+    sb_sim_begin(sim);
     return true;
 }

@@ -1,4 +1,4 @@
-/* An engine's whole state as bytes: for saves, hashes and moving particles to an edited scene.
+/* A simulation's whole state as bytes: for saves, hashes and moving particles to an edited scene.
  *
  * Version 1, little-endian:
  *   u32 version; u64 seed, tick, began, added, next id, dropped, non-finite, overflowed
@@ -9,12 +9,12 @@
  * Nothing in it depends on where blocks begin, or on the threads that ran. */
 #pragma once
 
-#include "sim/engine.h"
+#include "sim/sim.h"
 
-void sb_snapshot_write(const sb_engine *engine, sb_buffer *out);
-uint64_t sb_snapshot_hash(const sb_engine *engine);
+void sb_snapshot_write(const sb_sim *sim, sb_buffer *out);
+uint64_t sb_snapshot_hash(const sb_sim *sim);
 
-/* Reads into a new engine, trusting nothing. With `resume`, and a program of the same shape, it
+/* Reads into a new simulation, trusting nothing. With `resume`, and a program of the same shape, it
  * goes on bit for bit. Otherwise the program starts afresh among those old particles that can
  * finish under it: mortal ones, of a kind with the same name, in as many dimensions. */
-bool sb_snapshot_read(sb_engine *engine, sb_bytes bytes, bool resume, sb_error *error);
+bool sb_snapshot_read(sb_sim *sim, sb_bytes bytes, bool resume, sb_error *error);

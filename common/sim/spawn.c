@@ -12,11 +12,11 @@ typedef struct {
     size_t origin; /* Where in the store the batch starts. */
 } filling;
 
-static void run_birth_hooks(const sb_engine *engine, sb_block *born) {
-    for (size_t step = 0; step < engine->program->step_count; step++) {
-        const sb_updater *updater = &engine->program->steps[step];
+static void run_birth_hooks(const sb_sim *sim, sb_block *born) {
+    for (size_t step = 0; step < sim->program->step_count; step++) {
+        const sb_updater *updater = &sim->program->steps[step];
         if (updater->type->birth && (updater->kinds & born->kinds)) {
-            sb_context context = sb_engine_context(engine, step);
+            sb_context context = sb_sim_context(sim, step);
             updater->type->birth(&context, born);
         }
     }
@@ -28,11 +28,11 @@ static void fill_block(const filling *job, sb_block *block) {
     born.kinds = (sb_kind_set)1 << job->batch.emitter->kind;
     block->kinds |= born.kinds;
     SB_PICK(sb_spawn_fill)(&job->batch, born.first - job->origin, &born);
-    run_birth_hooks(job->batch.engine, &born);
+    run_birth_hooks(job->batch.sim, &born);
 
     /* Births obey the same rule as `add`. */
     sb_block_report refused = {0};
-    if (SB_PICK(sb_motion_cull)(job->batch.engine->program, &born, &born, 0, &refused)) {
+    if (SB_PICK(sb_motion_cull)(job->batch.sim->program, &born, &born, 0, &refused)) {
         SB_PICK(sb_pack_block)(&born, &born, refused.removed, NULL);
         block->count = old + born.count;
     }
@@ -69,10 +69,10 @@ static size_t room_below(size_t limit, size_t count) {
     return limit > count ? limit - count : 0;
 }
 
-static void spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor) {
-    sb_store *store = &engine->store;
+static void spawn_batch(sb_sim *sim, sb_shot *shots, size_t count, sb_executor *executor) {
+    sb_store *store = &sim->store;
     size_t source = shots->source, first_block = 0;
-    const sb_emitter *emitter = engine->program->sources[source];
+    const sb_emitter *emitter = sim->program->sources[source];
     uint64_t wanted = 0;
     for (size_t s = 0; s < count; s++) {
         shots[s].first = (uint32_t)SB_MIN(wanted, (uint64_t)INT32_MAX);
@@ -81,21 +81,21 @@ static void spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, sb_exec
     if (emitter->limit) {
         wanted = SB_MIN(wanted, room_below((size_t)emitter->limit, store->count));
     }
-    size_t most = SB_MIN(SB_MIN(engine->births_left, (size_t)INT32_MAX),
-                         room_below(engine->max_particles, store->count));
+    size_t most = SB_MIN(SB_MIN(sim->births_left, (size_t)INT32_MAX),
+                         room_below(sim->max_particles, store->count));
     filling job = {.origin = store->count};
     size_t made = make_room(store, SB_MIN(wanted, most), &first_block);
-    engine->dropped += wanted - made;
-    engine->births_left -= made;
+    sim->dropped += wanted - made;
+    sim->births_left -= made;
     if (!made) {
         return;
     }
-    sb_random random = sb_random_fork(sb_engine_random(engine, SB_STREAM_SOURCES, source),
-                                      engine->sources[source].calls++);
-    job.batch = (sb_batch){engine, emitter, shots, count, random, engine->next_id};
+    sb_random random =
+        sb_random_fork(sb_sim_random(sim, SB_STREAM_SOURCES, source), sim->sources[source].calls++);
+    job.batch = (sb_batch){sim, emitter, shots, count, random, sim->next_id};
     job.blocks = store->blocks + first_block;
     job.block_count = store->block_count - first_block;
-    engine->next_id += made;
+    sim->next_id += made;
     size_t tasks = (job.block_count + BLOCKS_A_TASK - 1) / BLOCKS_A_TASK;
     sb_execute(tasks > 1 ? executor : NULL, tasks, fill_task, &job);
 
@@ -103,19 +103,18 @@ static void spawn_batch(sb_engine *engine, sb_shot *shots, size_t count, sb_exec
     sb_store_tidy(store, first_block + 1);
 }
 
-void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor) {
+void sb_spawn(sb_sim *sim, sb_shot *shots, size_t count, sb_executor *executor) {
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && shots[end].source == shots[start].source) {
             end++;
         }
-        spawn_batch(engine, shots + start, end - start, executor);
+        spawn_batch(sim, shots + start, end - start, executor);
     }
 }
 
-sb_block *sb_engine_extend(sb_engine *engine) {
-    sb_block *block =
-        engine->store.count < engine->max_particles ? block_with_room(&engine->store) : NULL;
-    engine->dropped += !block;
+sb_block *sb_sim_extend(sb_sim *sim) {
+    sb_block *block = sim->store.count < sim->max_particles ? block_with_room(&sim->store) : NULL;
+    sim->dropped += !block;
     return block;
 }
 
@@ -123,7 +122,7 @@ static double given_or(double value, double otherwise) {
     return isnan(value) ? otherwise : value;
 }
 
-static void set_optional_columns(sb_engine *engine, sb_block *born, double radius, double mass) {
+static void set_optional_columns(sb_sim *sim, sb_block *born, double radius, double mass) {
     if (born->radius) {
         born->radius[0] = radius;
     }
@@ -134,7 +133,7 @@ static void set_optional_columns(sb_engine *engine, sb_block *born, double radiu
         born->mass[0] = mass;
     }
     if (born->id) {
-        born->id[0] = engine->next_id++;
+        born->id[0] = sim->next_id++;
     }
     if (born->span) {
         born->span[0] = born->life[0];
@@ -147,8 +146,8 @@ static void set_optional_columns(sb_engine *engine, sb_block *born, double radiu
     }
 }
 
-static sb_result add(sb_engine *engine, int kind, const sb_addition *addition, bool bounded) {
-    const sb_program *program = engine->program;
+static sb_result add(sb_sim *sim, int kind, const sb_addition *addition, bool bounded) {
+    const sb_program *program = sim->program;
     const sb_kind_rules *rules = sb_program_rules(program, kind);
     const double at[] = {addition->x, addition->y, given_or(addition->z, program->extent[2] / 2)};
     const double velocity[] = {addition->dx, addition->dy, addition->dz};
@@ -162,7 +161,7 @@ static sb_result add(sb_engine *engine, int kind, const sb_addition *addition, b
             bounded ? at[axis] >= 0 && at[axis] < program->extent[axis] : isfinite(at[axis]);
         valid = valid && placed && isfinite(velocity[axis]);
     }
-    sb_block *block = valid ? sb_engine_append(engine, kind) : NULL;
+    sb_block *block = valid ? sb_sim_append(sim, kind) : NULL;
     if (!block) {
         return valid ? SB_NO_MEMORY : SB_REJECTED;
     }
@@ -174,15 +173,15 @@ static sb_result add(sb_engine *engine, int kind, const sb_addition *addition, b
     }
     born.life[0] = (int32_t)SB_MIN(addition->lifetime, SB_FOREVER);
     born.color[0] = addition->color;
-    set_optional_columns(engine, &born, radius, mass);
-    run_birth_hooks(engine, &born);
+    set_optional_columns(sim, &born, radius, mass);
+    run_birth_hooks(sim, &born);
     return SB_OK;
 }
 
-sb_result sb_engine_add(sb_engine *engine, int kind, const sb_addition *addition) {
-    return add(engine, kind, addition, true);
+sb_result sb_sim_add(sb_sim *sim, int kind, const sb_addition *addition) {
+    return add(sim, kind, addition, true);
 }
 
-sb_result sb_engine_insert(sb_engine *engine, int kind, const sb_addition *addition) {
-    return add(engine, kind, addition, engine->program->edges == SB_EDGES_REMOVE);
+sb_result sb_sim_insert(sb_sim *sim, int kind, const sb_addition *addition) {
+    return add(sim, kind, addition, sim->program->edges == SB_EDGES_REMOVE);
 }

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/simd.h"
-#include "sim/engine.h"
+#include "sim/sim.h"
 
 /* Makes the particles of `shots`, in which those of one source stand together. Whatever passes
- * the engine's cap, its births for this tick or the memory is dropped and counted. */
-void sb_spawn(sb_engine *engine, sb_shot *shots, size_t count, sb_executor *executor);
+ * the simulation's cap, its births for this tick or the memory is dropped and counted. */
+void sb_spawn(sb_sim *sim, sb_shot *shots, size_t count, sb_executor *executor);
 
 /* For the kernel: the shots of one source, which make one run of particles. */
 typedef struct {
-    const sb_engine *engine;
+    const sb_sim *sim;
     const sb_emitter *emitter;
     const sb_shot *shots;
     size_t shot_count;

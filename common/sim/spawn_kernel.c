@@ -64,7 +64,7 @@ static void leave_parents(const sb_emitter *emitter, sb_block *block, const numb
 }
 
 static void set_defaults(const sb_batch *batch, size_t start, sb_block *block, sb_draws *draws) {
-    const sb_kind_rules *rules = sb_program_rules(batch->engine->program, batch->emitter->kind);
+    const sb_kind_rules *rules = sb_program_rules(batch->sim->program, batch->emitter->kind);
     size_t count = block->count;
     sb_random tags = sb_draws_advance(draws);
     SB_EACH_32(i, count) {
@@ -89,10 +89,10 @@ static void set_defaults(const sb_batch *batch, size_t start, sb_block *block, s
 static sb_column_set run_generators(const sb_batch *batch, sb_block *block,
                                     const numbering *numbers) {
     sb_births births = {
-        .program = batch->engine->program,
+        .program = batch->sim->program,
         .block = block,
         .kind = batch->emitter->kind,
-        .tick = batch->engine->now,
+        .tick = batch->sim->now,
         .shot = numbers->shot,
         .rank = numbers->rank,
         .size = numbers->size,
@@ -135,7 +135,7 @@ static void spread_over_tick(sb_block *block, sb_draws *draws) {
 }
 
 void SB_KERNEL(sb_spawn_fill)(const sb_batch *batch, size_t start, sb_block *block) {
-    const sb_program *program = batch->engine->program;
+    const sb_program *program = batch->sim->program;
     const sb_emitter *emitter = batch->emitter;
     bool flows = emitter->rate.high > 0,
          has_parent = batch->shots->source >= program->emitters.count;

@@ -1,4 +1,4 @@
-/* The engine: a program running on a store. Rooms and the public library both tick this.
+/* The simulation: a program running on a store. Rooms and the public library both tick this.
  *
  *   inputs -> emitters -> before hooks -> block pass -> sub-emitters -> after hooks -> view
  *                                             ^______________|  children take their first step
@@ -51,7 +51,7 @@ typedef struct {
     size_t max_particles;
     uint64_t now;   /* The tick being made: view.tick + 1 between ticks. */
     uint64_t began; /* The tick at which the emitters' clocks read 0. */
-    uint64_t added; /* Particles from sb_engine_append; keys their tags. */
+    uint64_t added; /* Particles from sb_sim_append; keys their tags. */
     uint64_t next_id;
     uint64_t dropped, non_finite, overflowed;
     sb_store store;
@@ -73,40 +73,39 @@ typedef struct {
     uint64_t *removed, *removed_early;
     size_t removed_capacity, early_capacity;
     sb_buffer lines;
-} sb_engine;
+} sb_sim;
 
-/* An engine with no particles. Call sb_engine_begin or sb_engine_restore next. */
-sb_engine *sb_engine_new(const sb_program *program, uint64_t seed, size_t max_particles);
-void sb_engine_free(sb_engine *engine); /* Accepts NULL. */
+/* A simulation with no particles. Call sb_sim_begin or sb_sim_restore next. */
+sb_sim *sb_sim_new(const sb_program *program, uint64_t seed, size_t max_particles);
+void sb_sim_free(sb_sim *sim); /* Accepts NULL. */
 
 /* Starts the emitters' clocks at the view's tick, and makes the starting particles. */
-void sb_engine_begin(sb_engine *engine);
+void sb_sim_begin(sb_sim *sim);
 
 /* Makes the view show the store as it is, in a new epoch. */
-void sb_engine_settle(sb_engine *engine);
+void sb_sim_settle(sb_sim *sim);
 
-void sb_engine_tick(sb_engine *engine, const sb_hand *hands, size_t hand_count,
-                    sb_executor *executor);
+void sb_sim_tick(sb_sim *sim, const sb_hand *hands, size_t hand_count, sb_executor *executor);
 
 /* Adds one particle of `kind`, ignoring addition->kind. It must be on the scene. */
-sb_result sb_engine_add(sb_engine *engine, int kind, const sb_addition *addition);
+sb_result sb_sim_add(sb_sim *sim, int kind, const sb_addition *addition);
 
 /* The same, except that a scene with open edges takes one from anywhere. */
-sb_result sb_engine_insert(sb_engine *engine, int kind, const sb_addition *addition);
+sb_result sb_sim_insert(sb_sim *sim, int kind, const sb_addition *addition);
 
-/* The slow half of sb_engine_append. */
-sb_block *sb_engine_extend(sb_engine *engine);
+/* The slow half of sb_sim_append. */
+sb_block *sb_sim_extend(sb_sim *sim);
 
 /* Room for one particle, the last of the block returned, with only its tag set; or NULL, when it
  * is counted as dropped. */
-static inline sb_block *sb_engine_append(sb_engine *engine, int kind) {
-    sb_store *store = &engine->store;
+static inline sb_block *sb_sim_append(sb_sim *sim, int kind) {
+    sb_store *store = &sim->store;
     sb_block *block = store->block_count ? store->blocks[store->block_count - 1] : NULL;
-    if (!block || block->count == SB_BLOCK_CAPACITY || store->count >= engine->max_particles) {
-        block = sb_engine_extend(engine);
+    if (!block || block->count == SB_BLOCK_CAPACITY || store->count >= sim->max_particles) {
+        block = sb_sim_extend(sim);
     }
     if (block) {
-        uint32_t bits = sb_random_bits(engine->tags, (uint32_t)engine->added++);
+        uint32_t bits = sb_random_bits(sim->tags, (uint32_t)sim->added++);
         block->tag[block->count++] = (bits & ~0xffU) | (uint32_t)kind;
         block->kinds |= (sb_kind_set)1 << kind;
         store->count++;
@@ -116,9 +115,9 @@ static inline sb_block *sb_engine_append(sb_engine *engine, int kind) {
 
 /* Sets off a source's count, or one tick of its rate, at a pointer that has just moved by `path`.
  */
-void sb_engine_fire(sb_engine *engine, size_t source, sb_vec at, sb_vec path);
+void sb_sim_fire(sb_sim *sim, size_t source, sb_vec at, sb_vec path);
 
-sb_context sb_engine_context(const sb_engine *engine, size_t step);
+sb_context sb_sim_context(const sb_sim *sim, size_t step);
 
 /* The streams of random numbers that a seed forks into. */
 typedef enum {
@@ -128,7 +127,6 @@ typedef enum {
     SB_STREAM_TAGS
 } sb_stream_family;
 
-static inline sb_random sb_engine_random(const sb_engine *engine, sb_stream_family family,
-                                         size_t member) {
-    return sb_random_fork((sb_random){engine->seed}, (uint64_t)family << 32 | member);
+static inline sb_random sb_sim_random(const sb_sim *sim, sb_stream_family family, size_t member) {
+    return sb_random_fork((sb_random){sim->seed}, (uint64_t)family << 32 | member);
 }
