@@ -135,6 +135,9 @@ static bool read_kinds(context *c, const sb_field *field, const sb_node *node, v
 }
 
 static bool read_text(context *c, const sb_field *field, const sb_node *node, void *out) {
+    if (node->type == SB_NODE_EMPTY && !(field->flags & (SB_FIELD_REQUIRED | SB_FIELD_LIST))) {
+        return true;
+    }
     if (node->type != SB_NODE_TEXT) {
         return fail_shape(c, field, node, "a text");
     }

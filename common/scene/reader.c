@@ -268,8 +268,11 @@ static bool remember(sb_reader *reader, const sb_field *field, const void *item,
     if (!made) {
         return sb_fail_memory(reader->literals.error);
     }
-    node = node->key ? node->key : node;
-    *made = (sb_origin){field->type, item, node->line, node->column, reader->origins};
+    *made = (sb_origin){field, item, *node, reader->origins};
+    if (node->key) {
+        made->node.line = node->key->line;
+        made->node.column = node->key->column;
+    }
     reader->origins = made;
     return true;
 }

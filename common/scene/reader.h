@@ -7,9 +7,9 @@
 
 /* Where an item of a list that was read stands in the file. */
 typedef struct sb_origin {
-    sb_field_type type;
+    const sb_field *field; /* The list's. */
     const void *item;
-    int line, column;
+    sb_node node; /* Placed at its name, if it has one. */
     const struct sb_origin *next;
 } sb_origin;
 

@@ -2,6 +2,7 @@
  * the version, the settings, the size and clock, the look, the kinds' names, the program. */
 #include "scene/script.h"
 
+#include "scene/lint.h"
 #include "scene/photo.h"
 #include "scene/settings.h"
 
@@ -142,16 +143,16 @@ static bool load_pictures(const sb_reader *reader, const char *path,
     size_t count = 0;
     for (const sb_origin *at = reader->origins; at; at = at->next) {
         const sb_generator *generator = at->item;
-        if (at->type != SB_FIELD_GENERATOR || generator->type != &sb_picture_generator) {
+        if (at->field->type != SB_FIELD_GENERATOR || generator->type != &sb_picture_generator) {
             continue;
         }
         if (++count > SB_PICTURE_GENERATORS_MAX) {
             sb_fail(error, "a scene has at most %d picture generators", SB_PICTURE_GENERATORS_MAX);
-            return sb_fail_locate(error, at->line, at->column);
+            return sb_fail_locate(error, at->node.line, at->node.column);
         }
         if (!sb_picture_generator_load((void *)generator->parameters, path, options,
                                        reader->literals.arena, error)) {
-            return sb_fail_locate(error, at->line, at->column);
+            return sb_fail_locate(error, at->node.line, at->node.column);
         }
     }
     return true;
@@ -168,8 +169,8 @@ static bool compile(const sb_reader *reader, const sb_node *root, sb_script *scr
     while (at && at->item != culprit) {
         at = at->next;
     }
-    return sb_fail_locate(reader->literals.error, at ? at->line : root->line,
-                          at ? at->column : root->column);
+    return sb_fail_locate(reader->literals.error, at ? at->node.line : root->line,
+                          at ? at->node.column : root->column);
 }
 
 static bool read_script(sb_reader *reader, const sb_node *root, const sb_scene_options *options,
@@ -203,7 +204,7 @@ bool sb_script_read(sb_script *script, const char *path, const sb_node *root,
                     const sb_scene_options *options, sb_arena *arena, sb_error *error) {
     sb_arena scratch = {0};
     sb_reader reader = {{.arena = arena, .error = error}, .ticks_per_unit = 1, .scratch = &scratch};
-    bool ok = read_script(&reader, root, options, script) &&
+    bool ok = read_script(&reader, root, options, script) && sb_lint(&reader) &&
               load_pictures(&reader, path, options) && compile(&reader, root, script);
     sb_arena_free(&scratch);
     return ok;

@@ -126,6 +126,8 @@ static bool check_character(line_state *state, int32_t code, sb_bytes rest, sb_e
         state->in_comment = true;
         return !length || sb_fail(error, "# starts a comment; put the colour in quotes: \"%.*s\"",
                                   length, (const char *)rest.data);
+    } else if (!state->previous && starts_with(rest, "```", 3)) {
+        return sb_fail(error, "this line is a Markdown code fence; delete it");
     } else if (state->tabbed) {
         return sb_fail(error, "this line is indented with a tab; YAML needs spaces");
     } else if ((code == '"' || code == '\'') && (!state->last_mark || awaits_value(state))) {

@@ -41,7 +41,7 @@ def write(tmp_path):
 
 
 def states(path, ticks, *words):
-    printed = run("simulate", path, "--ticks", ticks, "--every", 1, *words).stdout
+    printed = run("simulate", path, "--ticks", ticks, "--every", 1, "--threads", 1, *words).stdout
     return [json.loads(line)["particles"] for line in printed.splitlines()]
 
 

@@ -37,7 +37,7 @@ static const sb_kind_rules *kind(const sb_scene *scene, size_t index) {
 }
 
 TEST(a_version_alone_is_a_scene_with_the_documented_defaults) {
-    sb_scene *scene = load(V1);
+    sb_scene *scene = load(V1 "name:\ndescription:\n");
     const sb_stage *stage = sb_scene_stage(scene);
     assert_string_equal(stage->scene, "a");
     assert_true(stage->width == 800 && stage->height == 600 && stage->depth == 0);
@@ -75,7 +75,7 @@ TEST(numbers_may_be_ranges_spreads_and_arithmetic) {
     for (size_t i = 0; i < SB_COUNT(cases); i++) {
         char text[256];
         snprintf(text, sizeof text,
-                 V1 "settings: {max-age: 20}\nkinds:\n a:\n  trail:\n   inherit: %s",
+                 V1 "settings: {max-age: 20}\nkinds:\n a:\n  trail:\n   rate: 1\n   inherit: %s",
                  cases[i].text);
         sb_scene *scene = load(text);
         const sb_emitter *trail = kind(scene, 0)->trail.items;
@@ -206,6 +206,11 @@ TEST(each_mistake_is_placed_and_explained) {
         {V1 "width: !!int 5", "2:8: scene files have no tags"},
         {V1 "look: &a {camera: *a}", "2:19: no anchor &a ends before this alias"},
         {V1 "---\n" V1, "2:1: a second document starts here"},
+        {"```yaml\n" V1, "1:1: this line is a Markdown code fence"},
+        {V1 "emitters: [{start: 1}]", "2:12: this emitter makes nothing"},
+        {V1 "emitters: [{rate: 1, every: 2}]", "2:12: \"every\" repeats a \"count\""},
+        {V1 "look: {backdrop: [{shape: line, to: [1, 1]}]}", "2:19: a line needs at least 2"},
+        {V1 "look: {backdrop: [{shape: rect}]}", "2:19: this shape takes \"from\" and \"to\""},
         {"- 1", "1:1: this scene must be a map"},
     };
     for (size_t i = 0; i < SB_COUNT(cases); i++) {

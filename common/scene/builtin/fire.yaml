@@ -40,6 +40,9 @@ look:
     - {<<: *log, points: [[464, 494, 345], [394, 456, 296]], color: "#1c0d08"}
 
 kinds:
+  streamer: {}
+  ballistic:
+    gravity: [0, 300, 0]
   # Hot air rises, and draws in toward the middle as it goes.
   flame:
     material: puff

@@ -39,7 +39,7 @@ kinds:
   ballistic:
     gravity: [0, 300]
   wiggler:
-    tint: [white 20%, white, white, white, white 0%]
+    tint: [white, white, white, white, white 0%]
     updaters:
       - wiggle: 10
   cooling:
@@ -70,12 +70,12 @@ kinds:
           - palette: {colors: ["#ff7ab4", "#ffb4d8", "#c890ff"], shared: true}
   orbiting:
     radius: 1.2
-    tint: [white 0%, white, white, white, white 0%]
+    tint: [white, white, white, white, white 0%]
     updaters:
       - orbit: {radius: 14..46, speed: 50..130}
   attractor:
     radius: 1.4
-    tint: [white 20%, white, white, white, white 0%]
+    tint: [white, white, white, white, white 0%]
     updaters:
       - attract: {strength: 4000, reach: 120, soften: 18}
   repulsor:
