@@ -29,7 +29,7 @@ static bool take(sb_bytes body) {
     return true;
 }
 
-/* Returns how many messages were good when the stream arrived `piece` bytes at a time. */
+/* Returns how many messages came before a bad one, with `piece` bytes arriving at a time. */
 static size_t take_stream(sb_bytes stream, size_t piece) {
     sb_splitter splitter = {256 * SB_KIB, SB_DEPTH_DEFAULT};
     size_t good = 0;
@@ -37,7 +37,11 @@ static size_t take_stream(sb_bytes stream, size_t piece) {
     for (size_t at = 0; at < stream.size && !code; at += piece) {
         sb_bytes input = {stream.data + at, SB_MIN(piece, stream.size - at)}, body;
         while (!(code = sb_splitter_next(&splitter, &input, &body, NULL)) && body.data) {
-            good += take(body);
+            if (!take(body)) {
+                code = SB_CODE_BAD_MESSAGE;
+                break;
+            }
+            good++;
         }
     }
     sb_splitter_free(&splitter);

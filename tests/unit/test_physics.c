@@ -33,6 +33,21 @@ TEST(a_flocks_headings_line_up) {
     sb_world_free(world);
 }
 
+TEST(two_boids_in_3d_steer_as_the_three_rules_say) {
+    sb_world *world =
+        lab_start("depth: 600\nupdaters: [flock: {reach: 28, space: 0.5, speed: 0..9,\n"
+                  "  separation: 0.8, alignment: 0.25, cohesion: 0.2}]",
+                  "");
+    lab_add(world, (lab_body){{99, 100, 100}, {1, 0, 0}});
+    lab_add(world, (lab_body){{102, 103, 104}, {0, 0, 2}});
+    lab_run(world, 1);
+    /* They are now (2, 3, 6) apart: 7 units, half of a boid's space. */
+    double toward = 0.2 / 28 - 0.8 / 14 * pow(1 - 0.5 * 0.5, 2);
+    sb_vec expected = {0.75 + 2 * toward, 3 * toward, 0.5 + 6 * toward};
+    assert_near(lab_distance(lab_get(world, 0).velocity, expected), 0, 1e-12);
+    sb_world_free(world);
+}
+
 TEST(boids_shy_from_a_pointer) {
     sb_world *world = lab_start("flock", "particles=1000");
     lab_point(world, 1, 400, 300, false, NULL);
@@ -236,6 +251,7 @@ TEST(every_scene_survives_running_out_of_memory_and_starting_empty) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flocks_headings_line_up),
+        cmocka_unit_test(two_boids_in_3d_steer_as_the_three_rules_say),
         cmocka_unit_test(boids_shy_from_a_pointer),
         cmocka_unit_test(attraction_through_the_grid_equals_the_sum_over_all_pairs),
         cmocka_unit_test(attraction_leaves_other_kinds_alone),

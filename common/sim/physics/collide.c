@@ -1,8 +1,8 @@
 #include "sim/physics/collide.h"
 
 enum {
-    BOUNCE_SWEEPS = 2,
-    PUSH_SWEEPS = 2,
+    /* Over each run of contacts in one sweep. The second finds them in the cache. */
+    PASSES = 2,
     /* Sweeps pass a load through a light ball only as fast as the ratio of masses allows, so a
      * heavy ball would sink through it. At rest no ball outweighs the lightest by more. */
     RESTING_MASS_RATIO = 32,
@@ -122,7 +122,9 @@ static inline void push(const solver *job, sb_contact *contact) {
 }
 
 static void bounce_run(void *context, sb_contact *contacts, size_t count) {
-    each_contact(context, contacts, count, bounce);
+    for (int pass = 0; pass < PASSES; pass++) {
+        each_contact(context, contacts, count, bounce);
+    }
 }
 
 static void prepare_run(void *context, sb_contact *contacts, size_t count) {
@@ -136,11 +138,15 @@ static void preload_run(void *context, sb_contact *contacts, size_t count) {
 }
 
 static void rest_run(void *context, sb_contact *contacts, size_t count) {
-    each_contact(context, contacts, count, rest);
+    for (int pass = 0; pass < PASSES; pass++) {
+        each_contact(context, contacts, count, rest);
+    }
 }
 
 static void push_run(void *context, sb_contact *contacts, size_t count) {
-    each_contact(context, contacts, count, push);
+    for (int pass = 0; pass < PASSES; pass++) {
+        each_contact(context, contacts, count, push);
+    }
 }
 
 static void repeat(solver *job, sb_executor *executor, sb_contact_task *task, int times) {
@@ -186,16 +192,18 @@ static void settle(solver *job, sb_executor *executor) {
     repeat(job, executor, prepare_run, 1);
     sb_execute_ranges(executor, contacts->grid.count, damp_wedged, job);
     repeat(job, executor, preload_run, 1);
-    repeat(job, executor, rest_run, job->rules.sweeps);
+    repeat(job, executor, rest_run, (job->rules.sweeps + 1) / PASSES);
     sb_execute_ranges(executor, contacts->grid.count, correct_move, job);
     sb_loads_record(&job->collider->loads, contacts);
 }
 
 /* Numbers too large to collide leave a ball as it was. */
-static void store_balls(const solver *job) {
+static size_t store_balls(void *context, size_t begin, size_t end) {
+    const solver *job = context;
     const sb_grid *grid = &job->collider->contacts.grid;
     const double *box = job->rules.box;
-    for (size_t slot = 0; slot < grid->count; slot++) {
+    for (size_t index = begin; index < end; index++) {
+        size_t slot = grid->slots[index];
         sb_ball ball = job->balls[slot];
         if (box) {
             ball.position = (sb_vec){within_box(ball.position.x, ball.radius, box[0]),
@@ -203,10 +211,11 @@ static void store_balls(const solver *job) {
                                      within_box(ball.position.z, ball.radius, box[2])};
         }
         if (sb_vec_is_finite(sb_vec_add(job->balls[slot].position, ball.velocity))) {
-            sb_columns_set(job->bodies->position, grid->order[slot], ball.position);
-            sb_columns_set(job->bodies->velocity, grid->order[slot], ball.velocity);
+            sb_columns_set(job->bodies->position, index, ball.position);
+            sb_columns_set(job->bodies->velocity, index, ball.velocity);
         }
     }
+    return 0;
 }
 
 static double least(const double *values, size_t count) {
@@ -236,12 +245,12 @@ uint64_t sb_collide(sb_collider *collider, sb_bodies *bodies, const sb_collision
         return bodies->count;
     }
     job.balls = collider->contacts.balls;
-    repeat(&job, executor, bounce_run, BOUNCE_SWEEPS);
+    repeat(&job, executor, bounce_run, 1);
     if (resting) {
         settle(&job, executor);
     }
-    repeat(&job, executor, push_run, PUSH_SWEEPS);
-    store_balls(&job);
+    repeat(&job, executor, push_run, 1);
+    sb_execute_ranges(executor, bodies->count, store_balls, &job);
     return overflowed;
 }
 

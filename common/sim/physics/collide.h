@@ -16,7 +16,7 @@ typedef struct {
     double restitution;
     double rest_speed; /* 0 means that every contact bounces. */
     double foresight;  /* The share of this tick's acceleration that the move already included. */
-    int sweeps;        /* Over resting contacts. */
+    int sweeps;        /* Passes over resting contacts; an odd number is rounded up. */
     const double *box; /* The far corner of a box at the origin, or NULL for none. */
 } sb_collision_rules;
 

@@ -8,17 +8,18 @@ typedef struct {
     const sb_contact_rules *rules;
 } search;
 
+/* In the bodies' order: a ball is one cache line, but its columns are many. */
 static size_t load_balls(void *context, size_t begin, size_t end) {
     const search *job = context;
     const sb_contacts *contacts = job->contacts;
-    for (size_t slot = begin; slot < end; slot++) {
-        size_t index = contacts->grid.order[slot];
+    for (size_t index = begin; index < end; index++) {
+        size_t slot = contacts->grid.slots[index];
         double inverse_mass = 1 / job->bodies->mass[index];
         contacts->balls[slot] = (sb_ball){
             sb_columns_get(job->bodies->velocity, index),
             SB_MAX(inverse_mass, job->rules->least_give),
-            sb_columns_get(contacts->grid.position, slot),
-            contacts->grid.radius[slot],
+            sb_columns_get(job->bodies->position, index),
+            job->bodies->radius[index],
         };
         contacts->inverse_mass[slot] = inverse_mass;
         contacts->id[slot] = job->bodies->id[index];

@@ -121,7 +121,8 @@ static void sort_by_key(sb_grid *grid, const uint32_t *keys, size_t key_count) {
         starts[key] = total += starts[key];
     }
     for (size_t i = grid->count; i-- > 0;) {
-        grid->order[--starts[keys[i]]] = (uint32_t)i;
+        grid->slots[i] = --starts[keys[i]];
+        grid->order[grid->slots[i]] = (uint32_t)i;
     }
 }
 
@@ -155,10 +156,11 @@ bool sb_grid_build(sb_grid *grid, const sb_spheres *spheres, sb_executor *execut
     size_t key_room = 2 * KEYS_PER_SPHERE * count + SB_GRID_LEVELS * FEWEST_KEYS + 1;
     build job = {grid, spheres};
     const sb_slab_part parts[] = {
-        SB_SLAB_PART(job.keys, count),          SB_SLAB_PART(grid->order, count),
-        SB_SLAB_PART(grid->key, count),         SB_SLAB_PART(grid->radius, count),
-        SB_SLAB_PART(grid->starts, key_room),   SB_SLAB_PART(grid->position[0], count),
-        SB_SLAB_PART(grid->position[1], count), SB_SLAB_PART(grid->position[2], count),
+        SB_SLAB_PART(job.keys, count),          SB_SLAB_PART(grid->slots, count),
+        SB_SLAB_PART(grid->order, count),       SB_SLAB_PART(grid->key, count),
+        SB_SLAB_PART(grid->radius, count),      SB_SLAB_PART(grid->starts, key_room),
+        SB_SLAB_PART(grid->position[0], count), SB_SLAB_PART(grid->position[1], count),
+        SB_SLAB_PART(grid->position[2], count),
     };
     grid->position[2] = NULL;
     if (key_room > UINT32_MAX ||

@@ -54,6 +54,7 @@ typedef struct {
     uint32_t *key;   /* Within its level. */
     double *position[3], *radius;
 
+    uint32_t *slots;  /* The inverse of `order`. */
     uint32_t *starts; /* By key: the first slot. */
     sb_grid_level levels[SB_GRID_LEVELS];
     size_t level_count;

@@ -3,6 +3,9 @@
 /* A pair that finds no room this near its place is forgotten, which only slows settling. */
 enum { PROBES = 16 };
 
+/* The table outgrows the cache, so entries are fetched this many contacts ahead. */
+enum { LOOKAHEAD = 12 };
+
 static uint64_t pair_hash(const uint64_t *ids, const sb_contact *contact) {
     uint64_t a = ids[contact->a], b = ids[contact->b];
     return sb_random_mix(SB_MIN(a, b) * 0x9e3779b97f4a7c15 + SB_MAX(a, b));
@@ -23,6 +26,16 @@ static sb_load *find(const sb_loads *loads, uint64_t hash) {
     return NULL;
 }
 
+static inline __attribute__((always_inline)) void fetch_ahead(const sb_loads *loads,
+                                                              const uint64_t *ids,
+                                                              const sb_contact *contact,
+                                                              const sb_contact *end) {
+    if (end - contact > LOOKAHEAD) {
+        __builtin_prefetch(
+            &loads->entries[pair_hash(ids, contact + LOOKAHEAD) & (loads->size - 1)]);
+    }
+}
+
 static bool resize(sb_loads *loads, size_t size) {
     sb_slab_part part = SB_SLAB_PART(loads->entries, size);
     loads->size = sb_slab_cut(&loads->slab, &part, 1) ? size : 0;
@@ -31,6 +44,7 @@ static bool resize(sb_loads *loads, size_t size) {
 
 static void record_run(sb_loads *loads, const uint64_t *ids, const sb_contact *run, size_t count) {
     for (const sb_contact *contact = run; contact < run + count; contact++) {
+        fetch_ahead(loads, ids, contact, run + count);
         double speed = contact->impulse / contact->inertia;
         uint64_t hash = pair_hash(ids, contact);
         sb_load *entry = speed > 0 && speed < 1e30 ? find(loads, hash) : NULL;
@@ -61,8 +75,9 @@ void sb_loads_record(sb_loads *loads, const sb_contacts *contacts) {
 
 void sb_loads_recall(const sb_loads *loads, const uint64_t *ids, sb_contact *contacts,
                      size_t count) {
-    for (sb_contact *contact = contacts; contact < contacts + count; contact++) {
-        const sb_load *entry = loads->size ? find(loads, pair_hash(ids, contact)) : NULL;
+    for (sb_contact *contact = contacts; loads->size && contact < contacts + count; contact++) {
+        fetch_ahead(loads, ids, contact, contacts + count);
+        const sb_load *entry = find(loads, pair_hash(ids, contact));
         contact->impulse = entry ? entry->speed * contact->inertia : 0;
     }
 }

@@ -18,7 +18,7 @@ typedef struct {
 /* Replaces the table's contents. It is left empty when memory runs out. */
 void sb_loads_record(sb_loads *loads, const sb_contacts *contacts);
 
-/* Sets each contact's impulse to the recorded one, or 0. Any thread. */
+/* Gives each new contact its recorded impulse, if it has one. Any thread. */
 void sb_loads_recall(const sb_loads *loads, const uint64_t *ids, sb_contact *contacts,
                      size_t count);
 

@@ -25,11 +25,19 @@ typedef struct {
 
 static size_t load_peers(void *context, size_t begin, size_t end) {
     const neighbourhood *state = context;
-    for (size_t slot = begin; slot < end; slot++) {
-        size_t index = state->grid.order[slot];
-        state->peers[slot] =
-            (peer){sb_columns_get(state->grid.position, slot),
-                   sb_columns_get(state->bodies.velocity, index), state->bodies.mass[index]};
+    const sb_bodies *bodies = &state->bodies;
+    for (size_t i = begin; i < end; i++) {
+        state->peers[state->grid.slots[i]] =
+            (peer){sb_columns_get(bodies->position, i), sb_columns_get(bodies->velocity, i),
+                   bodies->mass[i]};
+    }
+    return 0;
+}
+
+static size_t store_velocities(void *context, size_t begin, size_t end) {
+    const neighbourhood *state = context;
+    for (size_t i = begin; i < end; i++) {
+        sb_columns_set(state->bodies.velocity, i, state->steered[state->grid.slots[i]]);
     }
     return 0;
 }
@@ -67,10 +75,7 @@ static void steer_all(const sb_context *context, const sb_everything *all, doubl
     job.context.random = sb_random_fork(context->random, context->tick);
     sb_execute_ranges(all->executor, points.count, load_peers, state);
     *all->overflowed += sb_execute_ranges(all->executor, points.count, steer_range, &job);
-    /* On one thread: these writes are scattered, and two would fight over cache lines. */
-    for (size_t slot = 0; slot < points.count; slot++) {
-        sb_columns_set(state->bodies.velocity, state->grid.order[slot], state->steered[slot]);
-    }
+    sb_execute_ranges(all->executor, points.count, store_velocities, state);
     sb_bodies_scatter(&state->bodies, context, all);
 }
 
@@ -93,34 +98,65 @@ typedef struct {
     double margin, turn;
 } flock_parameters;
 
-static sb_vec follow_others(const flock_parameters *p, const peer *peers, const peer *self,
-                            const sb_neighbours *near) {
-    sb_vec offsets = {0}, velocities = {0}, crowding = {0};
-    double space = p->space * p->reach, per_area = 1 / (space * space);
+/* An x and a y, in one register on any CPU. */
+typedef double plane __attribute__((vector_size(16)));
+
+typedef struct {
+    sb_vec offsets, velocities, crowding;
+} flock_sums;
+
+/* The hot loop. `solid` is a constant where it is inlined, so 2D does no work for z. */
+static inline __attribute__((always_inline)) flock_sums sum_others(const peer *peers,
+                                                                   const peer *self,
+                                                                   const sb_neighbours *near,
+                                                                   double space, bool solid) {
+    plane here = {self->position.x, self->position.y}, offsets = {0}, velocities = {0},
+          crowding = {0};
+    double depths = 0, depth_speeds = 0, depth_crowding = 0, area = space * space;
     for (size_t i = 0; i < near->count; i++) {
         const peer *other = &peers[near->slots[i]];
-        sb_vec offset = sb_vec_sub(other->position, self->position);
-        double closeness = sb_positive_part(1 - sb_vec_dot(offset, offset) * per_area);
-        offsets = sb_vec_add(offsets, offset);
-        velocities = sb_vec_add(velocities, other->velocity);
-        crowding = sb_vec_step(crowding, offset, closeness * closeness);
+        plane offset = (plane){other->position.x, other->position.y} - here,
+              squares = offset * offset;
+        double depth = other->position.z - self->position.z, squared = squares[0] + squares[1];
+        double closeness = sb_positive_part(area - (solid ? squared + depth * depth : squared));
+        offsets += offset;
+        velocities += (plane){other->velocity.x, other->velocity.y};
+        crowding += offset * (closeness * closeness);
+        if (solid) {
+            depths += depth;
+            depth_speeds += other->velocity.z;
+            depth_crowding += depth * (closeness * closeness);
+        }
     }
-    double share = 1.0 / (double)near->count;
-    sb_vec velocity =
-        sb_vec_lerp(self->velocity, sb_vec_scale(velocities, share), SB_MIN(p->alignment, 1));
-    velocity = sb_vec_step(velocity, offsets, p->cohesion * share / p->reach);
-    return sb_vec_step(velocity, crowding, -p->separation / space);
+    return (flock_sums){
+        {offsets[0], offsets[1], depths},
+        {velocities[0], velocities[1], depth_speeds},
+        sb_vec_scale((sb_vec){crowding[0], crowding[1], depth_crowding}, 1 / (area * area * space)),
+    };
 }
 
-/* How far into the margin, as a share of it, signed so as to point back inside. */
+static sb_vec follow_others(const sb_context *context, const peer *peers, const peer *self,
+                            const sb_neighbours *near) {
+    const flock_parameters *p = context->parameters;
+    double space = p->space * p->reach, share = 1.0 / (double)near->count;
+    flock_sums sums = context->program->dimensions == 3
+                          ? sum_others(peers, self, near, space, true)
+                          : sum_others(peers, self, near, space, false);
+    sb_vec velocity =
+        sb_vec_lerp(self->velocity, sb_vec_scale(sums.velocities, share), SB_MIN(p->alignment, 1));
+    velocity = sb_vec_step(velocity, sums.offsets, p->cohesion / p->reach * share);
+    return sb_vec_step(velocity, sums.crowding, -p->separation);
+}
+
+/* How far into the margin, signed so as to point back inside. */
 static double intrusion(double at, double width, double margin) {
-    return sb_positive_part(1 - at / margin) - sb_positive_part(1 - (width - at) / margin);
+    return sb_positive_part(margin - at) - sb_positive_part(margin - (width - at));
 }
 
 static sb_vec steer_boid(const sb_context *context, size_t slot, const sb_neighbours *near) {
     const flock_parameters *p = context->parameters;
     const peer *peers = ((const neighbourhood *)context->state)->peers, *self = &peers[slot];
-    sb_vec velocity = near->count ? follow_others(p, peers, self, near) : self->velocity;
+    sb_vec velocity = near->count ? follow_others(context, peers, self, near) : self->velocity;
 
     uint32_t bits = sb_random_bits(context->random, (uint32_t)slot);
     sb_vec whim = {(bits & 1023) - 511.5, (bits >> 10 & 1023) - 511.5, (bits >> 22) - 511.5};
@@ -130,7 +166,7 @@ static sb_vec steer_boid(const sb_context *context, size_t slot, const sb_neighb
         sb_vec inward = {intrusion(self->position.x, extent[0], p->margin),
                          intrusion(self->position.y, extent[1], p->margin),
                          intrusion(self->position.z, extent[2], p->margin)};
-        velocity = sb_vec_step(velocity, inward, p->turn);
+        velocity = sb_vec_step(velocity, inward, p->turn / p->margin);
     }
     velocity.z = context->program->dimensions == 3 ? velocity.z : 0;
 
