@@ -223,8 +223,9 @@ class Server:
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
-        self.process.send_signal(how)
+        # In this order: a later SIGCONT could cancel the stop that LeakSanitizer waits for at exit.
         self.process.send_signal(signal.SIGCONT)
+        self.process.send_signal(how)
         try:
             return self.process.wait(PATIENCE)
         finally:

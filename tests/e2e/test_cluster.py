@@ -146,19 +146,24 @@ def test_a_cluster_that_stops_whole_comes_back_and_sets_a_damaged_save_aside(clu
     assert "set aside" in cluster.nodes[0].log()
 
 
-def test_the_load_tester_rides_out_every_failure(cluster, spawn):
+def test_load_on_three_nodes_and_two_relays_rides_out_every_failure(cluster, start_server, spawn):
     cluster.grow(3)
     mark(cluster).close()
-    load = spawn("load", cluster.nodes[0].address, "--viewers=20", "--seconds=600", "--json")
+    relays = [start_server("--relay", node.address) for node in cluster.nodes[1:]]
+    loads = [
+        spawn("load", entry.address, f"--viewers={count}", "--settle=0", "--seconds=600", "--json")
+        for entry, count in ((cluster.nodes[0], 20), (relays[0], 5), (relays[1], 5))
+    ]
+    relayed = [relay.join() for relay in relays]
 
     def owner():
-        """Waits until all of the load is in one room again."""
+        """Waits until the direct load and the relays' two streams each are in one room again."""
 
         def is_full():
             with cluster.join("main") as viewer:
                 frame = viewer.expect("frame")
                 assert_marked(frame)
-                return frame["viewers"] > 20 and viewer.node
+                return frame["viewers"] > 20 + 2 * 2 and viewer.node
 
         return eventually(is_full, "the load")
 
@@ -184,10 +189,14 @@ def test_the_load_tester_rides_out_every_failure(cluster, spawn):
     cluster.redis.start()
     cluster.join("wand")
     owner()
-    load.send_signal(signal.SIGINT)
-    result = json.loads(load.communicate(timeout=PATIENCE)[0])
-    assert result["absent"] == 0 and result["damaged_frames"] == 0
-    assert result["reconnections"] >= 40 and result["frames"] > 0
+    cluster.join("main", token=ADMIN_TOKEN).send("add", particles=MARKS[:1])
+    for viewer in relayed:
+        viewer.expect("frame", lambda frame: frame["count"] == len(MARKS) + 1)
+    for load in loads:
+        load.send_signal(signal.SIGINT)
+    results = [json.loads(load.communicate(timeout=PATIENCE)[0]) for load in loads]
+    assert all(r["absent"] == r["damaged_frames"] == 0 < r["frames"] for r in results)
+    assert results[0]["reconnections"] >= 40
 
 
 def test_a_wrong_password_is_reported_but_never_shown(cluster, start_server):
