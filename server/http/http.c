@@ -59,6 +59,8 @@ bool sb_http_options_check(const sb_http_options *options, bool listening, sb_er
     return true;
 }
 
+#if SKYBURST_HTTP
+
 /* The library takes a file that is missing as one that may come later, and would go on without. */
 static bool is_readable(const char *path, sb_error *error) {
     sb_buffer contents = {0};
@@ -111,3 +113,23 @@ void sb_http_close(sb_http *http) {
         sb_free(http);
     }
 }
+
+#else
+
+sb_http *sb_http_listen(uv_loop_t *loop, sb_server *server, const sb_http_options *options,
+                        sb_address *address, sb_error *error) {
+    (void)loop, (void)server, (void)options, (void)address;
+    sb_fail(error, "this server was built without HTTP: install libwebsockets-dev and build with "
+                   "-DSKYBURST_HTTP=ON, or pass --http off");
+    return NULL;
+}
+
+void sb_http_accept(sb_http *http) {
+    (void)http;
+}
+
+void sb_http_close(sb_http *http) {
+    (void)http;
+}
+
+#endif

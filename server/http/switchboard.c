@@ -387,22 +387,4 @@ void sb_switchboard_free(sb_switchboard *board) {
     sb_free(board);
 }
 
-#else
-
-sb_switchboard *sb_switchboard_new(uv_loop_t *loop, sb_server *server, const sb_policy *policy,
-                                   const sb_http_options *options, sb_error *error) {
-    (void)loop, (void)server, (void)policy, (void)options;
-    sb_fail(error, "this server was built without HTTP: install libwebsockets-dev and build with "
-                   "-DSKYBURST_HTTP=ON, or pass --http off");
-    return NULL;
-}
-
-void sb_switchboard_adopt(sb_switchboard *board, int socket, const struct sockaddr *address) {
-    (void)board, (void)socket, (void)address;
-}
-
-void sb_switchboard_free(sb_switchboard *board) {
-    (void)board;
-}
-
 #endif

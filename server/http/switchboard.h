@@ -7,7 +7,7 @@
 
 typedef struct sb_switchboard sb_switchboard;
 
-/* `policy` is borrowed. Fails, saying so, in a program that was built without libwebsockets. */
+/* `policy` is borrowed. */
 sb_switchboard *sb_switchboard_new(uv_loop_t *loop, sb_server *server, const sb_policy *policy,
                                    const sb_http_options *options, sb_error *error);
 

@@ -103,11 +103,12 @@ export class CanvasRenderer implements Renderer {
     }
   }
 
-  private drawParticles({ camera, particles, offset, weight }: Shot): void {
+  private drawParticles({ camera, particles, offset, weight, persistence }: Shot): void {
     const { count, axes, rows, size, blend, material, essential } = particles;
     const words = new Uint32Array(rows.buffer);
     const finishes = finishesOf(camera);
-    const { exposure } = camera.stage.look;
+    // Trails pile up here, so each picture adds less when more of the last one stays.
+    const exposure = camera.stage.look.exposure * (1 - 0.7 * persistence);
     const point: Vec = [0, 0, 0];
     for (let i = 0; i < count; i++) {
       const row = i * rowWidth(axes);
@@ -141,9 +142,11 @@ export class CanvasRenderer implements Renderer {
         const fall = 1 - ((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2) / radius ** 2;
         if (fall <= 0) continue;
         const at = (row * width + column) * 4;
-        data[at] += (color & 255) * fall * strength;
-        data[at + 1] += ((color >> 8) & 255) * fall * strength;
-        data[at + 2] += ((color >> 16) & 255) * fall * strength;
+        // Bytes are about the square root of light, and it is light that adds up.
+        for (let channel = 0; channel < 3; channel++) {
+          const added = ((color >> (8 * channel)) & 255) * fall * strength;
+          data[at + channel] = Math.sqrt(data[at + channel] ** 2 + added * added);
+        }
       }
     }
   }

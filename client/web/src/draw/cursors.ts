@@ -46,7 +46,7 @@ function paintWand(pen: Pen, down: boolean): void {
 }
 
 function paintName(pen: Pen, name: string): void {
-  pen.font = "600 12px system-ui, sans-serif";
+  pen.font = "600 12px Inter, Roboto, system-ui, sans-serif";
   pen.textBaseline = "middle";
   const width = Math.min(pen.measureText(name).width, 160);
   pen.beginPath();

@@ -13,6 +13,7 @@ import { WebGlRenderer } from "./webgl";
 
 /** A phone takes the GPU from a tab now and then; one that keeps doing so gets the canvas. */
 const MOST_LOSSES = 3;
+const FINEST_DENSITY = 2;
 const NOTHING: Particles = { count: 0, axes: 2, rows: new Float32Array(0) };
 /** Trails have faded below one part in a thousand after this many halvings. */
 const TRAIL_HALVINGS = 12;
@@ -155,7 +156,7 @@ export class Screen {
     if (!camera) return;
     const size = { width: Math.max(host.clientWidth, 1), height: Math.max(host.clientHeight, 1) };
     const affordable = Math.sqrt(this.renderer.mostPixels / (size.width * size.height));
-    this.density = Math.min(devicePixelRatio, affordable);
+    this.density = Math.min(devicePixelRatio, FINEST_DENSITY, affordable);
     const width = Math.max(Math.round(size.width * this.density), 1);
     const height = Math.max(Math.round(size.height * this.density), 1);
     for (const canvas of [this.canvas, this.front.canvas, this.back.canvas]) {

@@ -157,7 +157,7 @@ void main() {
   vec2 d = 0.75 / vec2(textureSize(source, 0)), e = vec2(d.x, -d.y);
   vec3 sum = texture(source, uv + d).rgb + texture(source, uv - d).rgb +
              texture(source, uv + e).rgb + texture(source, uv - e).rgb;
-  result = vec4(sum / 4.0 * 0.92, 0.0);
+  result = vec4(sum / 4.0 * 0.85, 0.0);
 }`);
 
 export const COMPOSE = cover(`

@@ -9,6 +9,7 @@ interface Choice {
   plays: boolean;
 }
 
+const HINT_MS = 6000;
 const ORBIT: Choice = {
   name: "orbit",
   help: "Drag to turn; scroll or pinch to zoom",
@@ -20,6 +21,7 @@ export class Dock {
   private choices: Choice[] = [];
   private chosen?: Choice;
   private scene = "";
+  private hintTimer = 0;
 
   /** `tool` is undefined when presses are not for the room. */
   constructor(private readonly changed: (tool: string | undefined) => void) {}
@@ -46,6 +48,8 @@ export class Dock {
     const buttons = find("tools").querySelectorAll("button");
     buttons.forEach((button, index) => setPressed(button, this.choices[index] === choice));
     setText(find("hint"), choice?.help ?? "");
+    clearTimeout(this.hintTimer);
+    this.hintTimer = window.setTimeout(() => setText(find("hint"), ""), HINT_MS);
     this.changed(choice?.plays ? choice.name : undefined);
   }
 }
