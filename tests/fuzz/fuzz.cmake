@@ -2,7 +2,7 @@
 # libFuzzer program fuzz_NAME. run.sh sets the option, with the flags that it needs.
 option(SKYBURST_FUZZ "Build the libFuzzer programs (needs clang)" OFF)
 
-add_library(sb_fuzz OBJECT fuzz/fuzz.c)
+add_library(sb_fuzz OBJECT fuzz/fuzz.c fuzz/entry.c)
 target_link_libraries(sb_fuzz PUBLIC sb_test_support)
 
 function(sb_fuzz_program name)
@@ -19,7 +19,7 @@ foreach(source ${targets})
   add_test(NAME fuzz/${name} COMMAND replay_${name} ${corpus})
   set_tests_properties(fuzz/${name} PROPERTIES LABELS fuzz TIMEOUT 300)
   if(SKYBURST_FUZZ)
-    sb_fuzz_program(fuzz_${name} ${source} fuzz/entry.c)
+    sb_fuzz_program(fuzz_${name} ${source})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endif()
 endforeach()
