@@ -12,6 +12,7 @@ enum { EXPOSURE_MS = 700, DAMAGED_MAX = 3 };
 
 typedef struct {
     const char *output;
+    double wait;
     sb_picture_choice picture;
     bool raytrace;
     sb_trace_quality quality;
@@ -27,6 +28,9 @@ static const sb_option tracing_options[] = {
 static const sb_option options[] = {
     {"output", SB_OPTION_TEXT, offsetof(choices, output), "FILE", "The .png or .bmp to write.",
      .letter = 'o'},
+    {"wait", SB_OPTION_NUMBER, offsetof(choices, wait), "SECONDS",
+     "Let the room run this long first; one that opens on demand starts empty. Default: 0.", 0,
+     3600},
     {"picture", SB_OPTION_GROUP, offsetof(choices, picture), .group = sb_picture_options},
     {"tracing", SB_OPTION_GROUP, .help = "Ray tracing", .group = tracing_options},
     {0},
@@ -42,8 +46,10 @@ typedef struct {
     sb_renderer *renderer;
     sb_camera camera;
     sb_drawing drawing; /* Its frame is NULL until there is a good one. */
-    uint64_t last_tick, last_ns;
+    uint64_t first_tick, last_tick, last_ns;
+    bool begun; /* first_tick is set. */
     unsigned damaged;
+    bool awaits_key;
     sb_error error;
 } shoot;
 
@@ -84,17 +90,18 @@ static void on_welcome(shoot *self, const sb_stage *stage) {
     sb_picture_size(self->chosen.picture.size, stage, &self->drawing.width, &self->drawing.height,
                     NULL);
     sb_renderer_forget(self->renderer);
+    self->begun = false;
 }
 
 /* The deltas that follow a damaged frame fail too, and do not count. */
 static void on_damage(sb_visit *visit, sb_bytes body) {
     shoot *self = visit->user;
     sb_frame header;
-    if (self->damaged && !self->drawing.frame && sb_frame_peek(body, &header, NULL) &&
-        !header.key) {
+    if (self->awaits_key && sb_frame_peek(body, &header, NULL) && !header.key) {
         return;
     }
     self->drawing.frame = NULL;
+    self->awaits_key = true;
     sb_message message = sb_message_new(SB_MSG_VIEW);
     message.view.key = true;
     sb_connection_send(visit->connection, &message);
@@ -105,8 +112,16 @@ static void on_damage(sb_visit *visit, sb_bytes body) {
 
 static void on_frame(sb_visit *visit, const sb_frame *frame) {
     shoot *self = visit->user;
+    bool paused = sb_connection_welcome(visit->connection)->paused;
+    if (!self->begun) {
+        self->begun = true;
+        self->first_tick = frame->tick + (uint64_t)(self->chosen.wait * self->drawing.stage->rate);
+    }
+    if (frame->tick < self->first_tick && !paused) {
+        return;
+    }
     if (!self->drawing.frame) {
-        bool at_once = self->chosen.raytrace || sb_connection_welcome(visit->connection)->paused;
+        bool at_once = self->chosen.raytrace || paused;
         self->last_tick = frame->tick + (at_once ? 0 : sb_renderer_lead_in(self->drawing.stage));
         self->last_ns = sb_clock_now_ns() + EXPOSURE_MS * SB_MILLISECOND;
     }
@@ -130,6 +145,7 @@ static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body
         on_damage(visit, body);
         return;
     }
+    self->awaits_key = false;
     const sb_frame *frame = sb_decoder_frame(self->decoder);
     if (frame) {
         on_frame(visit, frame);

@@ -64,6 +64,17 @@ def test_ray_tracing_makes_a_disc_a_lit_sphere(start_mock, spawn, tmp_path):
     assert picture.getpixel((58, 26))[0] > picture.getpixel((65, 35))[0] + 50 > 50
 
 
+def test_it_can_wait_for_the_room_to_fill(start_mock, spawn, tmp_path):
+    mock = start_mock()
+    process = spawn("shot", mock.address, "-o", tmp_path / "a.png", "--size", "80x60", "--wait", 2)
+    peer = mock.welcome(rate=10, look={"trails": 0})
+    for tick in (100, 119, 120):
+        place = dict(x=struct.pack("<f", 405), y=struct.pack("<f", 305 if tick == 120 else 5))
+        peer.send("frame", tick=tick, count=1, total=1, players=[], color=b"\xff" * 4, **place)
+    assert process.wait(harness.PATIENCE) == 0
+    assert reddest(tmp_path / "a.png")[2] == (40, 30)
+
+
 def test_a_failure_names_its_cause_and_keeps_the_old_file(server, tmp_path):
     old = tmp_path / "old.png"
     old.write_text("old")
