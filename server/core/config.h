@@ -10,7 +10,7 @@ typedef struct {
     int64_t scene_bytes, scene_depth, picture_bytes, picture_megapixels;
     int64_t name_bytes, room_name_bytes;
     double hello_seconds;
-    int64_t messages_per_second, particles_per_second;
+    int64_t messages_per_second, particles_per_second, presses_per_second;
     double lifetime_seconds;
     int64_t player_share_percent;
     int64_t particles, rooms, connections, connections_per_address;

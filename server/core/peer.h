@@ -7,8 +7,6 @@
 #include "core/pace.h"
 #include "core/transport.h"
 
-enum { SB_SHARE_SLOTS = 32 };
-
 /* A token bucket that holds one second's worth. Zeroed, it is full. */
 typedef struct {
     double spent;
@@ -37,9 +35,8 @@ typedef struct {
 typedef struct {
     sb_player shown;
     sb_ring link; /* Among the room's players, once it has sent `pointer`. */
-    sb_allowance messages, particles;
-    uint32_t expiring[SB_SHARE_SLOTS]; /* Its added particles, by when they will be gone. */
-    uint64_t slot;
+    sb_allowance messages, particles, presses;
+    sb_share share;                  /* Used on loopback, where an address tells no one apart. */
     int64_t queued_seq, ticking_seq; /* SB_ABSENT when there is none. */
     sb_applied applied;              /* Not yet sent, unless its seq is SB_ABSENT. */
 } sb_playing;

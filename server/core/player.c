@@ -7,9 +7,11 @@ enum { LEAST_SHARE = 1000 };
 
 static bool spend(sb_allowance *allowance, size_t amount, int64_t per_second, uint64_t now_ns) {
     double earned = (double)(now_ns - allowance->at_ns) / SB_SECOND * (double)per_second;
-    allowance->spent = SB_MAX(allowance->spent - earned, 0) + (double)amount;
+    allowance->spent = SB_MAX(allowance->spent - earned, 0);
     allowance->at_ns = now_ns;
-    return allowance->spent <= (double)per_second;
+    bool allowed = allowance->spent + (double)amount <= (double)per_second;
+    allowance->spent += allowed ? (double)amount : 0;
+    return allowed;
 }
 
 bool sb_player_count_message(sb_peer *peer) {
@@ -22,14 +24,14 @@ bool sb_player_count_message(sb_peer *peer) {
 }
 
 /* Moves the ring on to `slot`, and returns how many of the player's particles may be alive. */
-static size_t count_alive(sb_playing *player, uint64_t slot) {
-    for (size_t i = 0; i < SB_SHARE_SLOTS && player->slot + i < slot; i++) {
-        player->expiring[(player->slot + i) % SB_SHARE_SLOTS] = 0;
+static size_t count_alive(sb_share *share, uint64_t slot) {
+    for (size_t i = 0; i < SB_SHARE_SLOTS && share->slot + i < slot; i++) {
+        share->expiring[(share->slot + i) % SB_SHARE_SLOTS] = 0;
     }
-    player->slot = slot;
+    share->slot = slot;
     size_t alive = 0;
     for (size_t i = 0; i < SB_SHARE_SLOTS; i++) {
-        alive += player->expiring[i];
+        alive += share->expiring[i];
     }
     return alive;
 }
@@ -41,7 +43,10 @@ static void limit_to_share(sb_peer *peer, sb_add_message *add) {
     sb_room *room = peer->room;
     double slot_seconds = limits->lifetime_seconds / (SB_SHARE_SLOTS - 2);
     double now_seconds = (double)peer->server->now_ns / SB_SECOND;
-    size_t alive = count_alive(&peer->player, (uint64_t)(now_seconds / slot_seconds));
+    sb_share *own = sb_gate_share(peer->origin);
+    own = own ? own : &peer->player.share;
+    own->last_added_ns = peer->server->now_ns;
+    size_t alive = count_alive(own, (uint64_t)(now_seconds / slot_seconds));
     size_t share =
         SB_MAX(room->max_particles * (size_t)limits->player_share_percent / 100, LEAST_SHARE);
     bool has_share = room->max_particles && share < room->max_particles;
@@ -56,7 +61,7 @@ static void limit_to_share(sb_peer *peer, sb_add_message *add) {
     for (size_t i = 0; i < count; i++) {
         additions[i].lifetime = SB_MIN(additions[i].lifetime, most_ticks);
         double end = now_seconds + (double)SB_MAX(additions[i].lifetime, 0) / room->stage->rate;
-        peer->player.expiring[(uint64_t)(end / slot_seconds) % SB_SHARE_SLOTS]++;
+        own->expiring[(uint64_t)(end / slot_seconds) % SB_SHARE_SLOTS]++;
     }
 }
 
@@ -76,6 +81,15 @@ static bool limit_additions(sb_peer *peer, sb_add_message *add) {
     return !peer->closing;
 }
 
+/* One press may be worth thousands of particles. */
+static void limit_presses(sb_peer *peer, sb_pointer *pointer) {
+    bool was_down = peer->player.link.next && peer->player.shown.down;
+    if (pointer->down && !was_down && peer->role != SB_ROLE_ADMIN) {
+        pointer->down = spend(&peer->player.presses, 1,
+                              peer->server->config.limits.presses_per_second, peer->server->now_ns);
+    }
+}
+
 static void show_pointer(sb_peer *peer, const sb_pointer *pointer) {
     sb_playing *player = &peer->player;
     player->shown.x = pointer->x;
@@ -88,6 +102,7 @@ static void show_pointer(sb_peer *peer, const sb_pointer *pointer) {
 
 void sb_player_input(sb_peer *peer, sb_message *message) {
     if (message->type == SB_MSG_POINTER) {
+        limit_presses(peer, &message->pointer.input);
         show_pointer(peer, &message->pointer.input);
     } else if (!limit_additions(peer, &message->add)) {
         return;

@@ -123,6 +123,7 @@ rig_client *rig_connect(rig *self, const char *address) {
         slot++;
     }
     REQUIRE(slot < RIG_CLIENTS, "too many clients");
+    self->slots_used = SB_MAX(self->slots_used, slot + 1);
     rig_client *client = self->clients[slot] = calloc(1, sizeof *client);
     REQUIRE(client, "out of memory");
     size_t limit = lift_memory_limit();
@@ -210,7 +211,7 @@ void rig_run(rig *self, double seconds) {
         self->now_ns += SB_MILLISECOND;
         sb_server_poll(self->server, self->now_ns);
         run_errands(self);
-        for (size_t i = 0; i < RIG_CLIENTS; i++) {
+        for (size_t i = 0; i < self->slots_used; i++) {
             if (self->clients[i] && self->clients[i]->peer) {
                 move_link(self->clients[i]);
             }

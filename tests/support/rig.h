@@ -45,7 +45,7 @@ struct rig {
     int errand_delay_percent; /* The chance that an errand is put off for another step. */
     sb_errand *errands;
     rig_client *clients[RIG_CLIENTS];
-    size_t memory_before;
+    size_t slots_used, memory_before;
     uint64_t client_allocations; /* Those made in reading what the server sent. */
 };
 

@@ -88,6 +88,35 @@ TEST(a_greedy_player_holds_half_a_room_until_its_particles_die) {
     rig_free(test);
 }
 
+TEST(reconnecting_earns_no_new_share) {
+    rig *test = rig_new(rig_config());
+    sb_room *room = rig_room(test, "main=empty,max-particles=10000");
+    const char *addresses[] = {"192.0.2.1", "192.0.2.1", "192.0.2.2"};
+    const size_t totals[] = {4000, 5000, 9000};
+    for (size_t i = 0; i < SB_COUNT(addresses); i++) {
+        rig_client *player = rig_connect(test, addresses[i]);
+        rig_hello(player, (sb_hello){.paused = true});
+        rig_add(player, 4000, 5, 600);
+        rig_disconnect(player);
+        rig_run(test, 0.2);
+        assert_int_equal(room->particles, totals[i]);
+    }
+    rig_free(test);
+}
+
+TEST(presses_past_thirty_a_second_launch_nothing) {
+    rig *test = start(rig_config());
+    rig_client *player = join_unseeing(test, NULL);
+    for (int i = 0; i < 80; i++) {
+        sb_pointer pointer = {400, 10, NAN, .down = i % 2, .tool = "rocket"};
+        rig_send(player, (sb_message){SB_MSG_POINTER, .pointer = {pointer, SB_ABSENT}});
+        rig_run(test, i % 16 == 15 ? 0.017 : 0);
+    }
+    /* The burst of thirty, and two more earned in the 68 ms before the last presses. */
+    assert_int_equal(main_room(test)->particles, 32);
+    rig_free(test);
+}
+
 TEST(a_full_room_drops_and_counts_and_goes_on) {
     sb_config config = rig_config();
     config.limits.particles = 300;
@@ -229,6 +258,8 @@ int main(void) {
         cmocka_unit_test(a_player_may_add_twenty_thousand_particles_a_second_and_an_admin_more),
         cmocka_unit_test(a_players_particle_lives_a_minute_and_an_admins_longer),
         cmocka_unit_test(a_greedy_player_holds_half_a_room_until_its_particles_die),
+        cmocka_unit_test(reconnecting_earns_no_new_share),
+        cmocka_unit_test(presses_past_thirty_a_second_launch_nothing),
         cmocka_unit_test(a_full_room_drops_and_counts_and_goes_on),
         cmocka_unit_test(connections_are_counted_by_address_except_on_loopback),
         cmocka_unit_test(a_room_made_on_demand_closes_after_a_minute_and_frees_its_place),

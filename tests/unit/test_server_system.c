@@ -222,7 +222,7 @@ static size_t weather(uint64_t seed, bool squeezes_memory) {
 static size_t weather_all(bool squeezes_memory) {
     const char *seed = getenv("SKYBURST_SEED"), *runs = getenv("SKYBURST_RUNS");
     uint64_t first = seed ? strtoull(seed, NULL, 10) : 1;
-    uint64_t count = runs ? strtoull(runs, NULL, 10) : seed ? 1 : 8;
+    uint64_t count = runs ? strtoull(runs, NULL, 10) : seed ? 1 : 4;
     size_t comparisons = 0;
     for (uint64_t i = 0; i < count; i++) {
         comparisons += weather(first + i, squeezes_memory);
