@@ -24,8 +24,8 @@ send(type="hello", version=1, room=room, name="example", token=os.getenv("SKYBUR
 red = bytes([255, 0, 0, 255])
 while header := stream.read(4):
     message = msgpack.unpackb(stream.read(int.from_bytes(header, "big")))
-    if message["type"] == "error":
-        sys.exit(f"{message['code']}: {message['message']!r}")
+    if message["type"] in ("error", "redirect"):
+        sys.exit(repr(message))
     if message["type"] == "welcome":
         send(type="add", particles=[dict(x=100, y=300, dx=2, lifetime=600, color=list(red))])
     if message["type"] == "frame":

@@ -233,6 +233,7 @@ bool sb_cluster_start(uv_loop_t *loop, sb_server *server, const sb_flags *flags,
                                         .free = free_cluster};
     cluster->server = server;
     cluster->flags = flags;
+    cluster->started_ns = sb_clock_now_ns();
     cluster->span_ns = (uint64_t)(flags->cluster.lease_seconds * SB_SECOND);
     sb_ring_init(&cluster->tenancies);
     name_node(cluster);

@@ -45,7 +45,7 @@ typedef struct {
     sb_server *server;
     const sb_flags *flags;
     char id[SB_ADDRESS_TEXT + 20], address[SB_ADDRESS_TEXT], url[SB_ADDRESS_TEXT + 64];
-    uint64_t span_ns;
+    uint64_t span_ns, started_ns;
 
     sb_redis *control, *bulk; /* Saves go apart, so that none delays a renewal. */
     sb_tenancy *in_transit;   /* Whose save `bulk` carries, unless it has gone. */

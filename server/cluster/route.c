@@ -51,8 +51,10 @@ static bool is_trusted(const sb_cluster *cluster) {
     return cluster->server->now_ns < cluster->trusted_ns;
 }
 
+/* A node that has just started gives Redis one lease time to come up too. */
 static bool is_cut_off(const sb_cluster *cluster) {
-    return cluster->failing && !is_trusted(cluster);
+    return cluster->failing && !is_trusted(cluster) &&
+           cluster->server->now_ns >= cluster->started_ns + cluster->span_ns;
 }
 
 static void add_label(sb_cluster *cluster, const sb_listing *listing, sb_buffer *labels) {
@@ -70,8 +72,8 @@ static void add_label(sb_cluster *cluster, const sb_listing *listing, sb_buffer 
  * its first lease time has passed. */
 static sb_verdict list_rooms(sb_cluster *cluster, sb_peer *peer) {
     const sb_listing *first = sb_directory_room(&cluster->directory, "main");
-    if (!cluster->failing &&
-        (!first || first->label.rate == 0 || !is_answered(cluster, "", false, false))) {
+    if (!first || first->label.rate == 0 ||
+        (!cluster->failing && !is_answered(cluster, "", false, false))) {
         return SB_WAIT;
     }
     sb_buffer labels = {0};
@@ -134,12 +136,15 @@ static sb_verdict route_foreign(sb_cluster *cluster, sb_peer *peer, const sb_mes
 sb_verdict sb_route_request(sb_extension *extension, sb_peer *peer, const sb_message *message,
                             const char *room) {
     sb_cluster *cluster = sb_cluster_of(extension);
-    if (!room) {
-        return list_rooms(cluster, peer);
+    if (!room && list_rooms(cluster, peer) == SB_HANDLED) {
+        return SB_HANDLED;
     }
     if (is_cut_off(cluster)) {
         sb_peer_fail(peer, SB_CODE_TIMEOUT, "the cluster's rooms are paused until Redis answers");
         return SB_HANDLED;
+    }
+    if (!room) {
+        return SB_WAIT;
     }
     const sb_tenancy *tenancy = sb_tenancy_find(cluster, room);
     return tenancy ? route_own(cluster, tenancy, message)

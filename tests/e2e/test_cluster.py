@@ -199,6 +199,16 @@ def test_load_on_three_nodes_and_two_relays_rides_out_every_failure(cluster, sta
     assert results[0]["reconnections"] >= 40
 
 
+def test_a_client_waits_for_a_redis_that_starts_after_its_node(cluster):
+    cluster.redis.close()
+    node = cluster.add("--lease", 2)
+    eventually(lambda: "connection refused" in node.log())
+    client = node.connect()
+    client.send("hello", version=1)
+    cluster.redis.start()
+    assert client.expect("welcome")["room"] == "main"
+
+
 def test_a_wrong_password_is_reported_but_never_shown(cluster, start_server):
     node = start_server("--redis", cluster.redis.url.replace("w0rd", "wr0ng"))
     eventually(lambda: "refused the user, the password" in node.log())
