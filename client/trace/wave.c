@@ -62,7 +62,6 @@ static float meet_floor(const sb_floor *floor, vector origin, float distance, co
     touch->at = (vector){at[0], floor->y, at[2], 0};
     touch->normal = (vector){0, -1, 0, 0};
     touch->scatter = floor->colors[((int)(u * floor->tiles) ^ (int)(v * floor->tiles)) & 1];
-    touch->surface = &floor->surface;
     return inside * inside * inside;
 }
 
@@ -82,6 +81,7 @@ static bool land(const sb_wave *wave, size_t index, bool may_reflect, contact *t
     sb_ray_errand errand = wave->errands[index];
     vector origin = from_columns(rays->origin, index);
     touch->incoming = from_columns(rays->direction, index);
+    touch->surface = &studio->floor.surface;
     float solid = meet_floor(&studio->floor, origin, rays->distance[index], touch);
     if (solid == 0 && rays->hit[index] != SB_NO_HIT) {
         meet_sphere(studio, &studio->tree.spheres[rays->hit[index]],

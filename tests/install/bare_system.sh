@@ -7,7 +7,7 @@
 #   bootstrap  make FOLDER/source and FOLDER/package, unless they are there
 #   serve      clone into the first, and have ./run set up and serve a frame
 #   test       ./run test there
-#   install    cmake --install and cpack there, delete the clone, and use what was installed
+#   install    package and install there, delete the clone, and use what was installed
 #   package    install the .deb in the second, and use that
 set -euo pipefail
 
@@ -59,9 +59,8 @@ step_test() {
 
 step_install() {
     inside source <<'EOF'
-/skyburst/run build
+cmake --build /skyburst/build --target package
 cmake --install /skyburst/build
-cpack --config /skyburst/build/CPackConfig.cmake -B /skyburst/build
 mv /skyburst/build/skyburst_*.deb /skyburst.deb
 rm -rf /skyburst
 /smoke.sh
