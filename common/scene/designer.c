@@ -29,8 +29,7 @@ static void put_spread(sb_buffer *out, const char *before, sb_spread spread, con
 static void put_color(sb_buffer *out, const char *name, const sb_spread color[4]) {
     sb_buffer_printf(out, "      - %s: ", name);
     for (size_t i = 0; i < 4; i++) {
-        sb_spread channel = {round(255 * SB_CLAMP(color[i].value, 0, 1)),
-                             round(255 * color[i].variance)};
+        sb_spread channel = {round(255 * color[i].value), round(255 * color[i].variance)};
         put_spread(out, i ? ", " : "[", channel, i == 3 ? "]\n" : "");
     }
 }

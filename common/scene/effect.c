@@ -83,6 +83,10 @@ static void read_color(reader *r, const char *name, const sb_spread *absent, sb_
         snprintf(key, sizeof key, "%s%s", name, channels[i]);
         snprintf(variance_key, sizeof variance_key, "%sVariance%s", name, channels[i]);
         color[i] = spread(r, key, variance_key, absent ? absent[i].value : 1);
+        if (color[i].value < 0 || color[i].value > 1) {
+            WARN(r, "%s is %g, and is clamped to the range 0 to 1", key, color[i].value);
+            color[i].value = SB_CLAMP(color[i].value, 0, 1);
+        }
     }
 }
 

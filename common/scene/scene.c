@@ -131,30 +131,30 @@ static sb_scene *fail_unknown(const char *name, const char *what, sb_error *erro
     return NULL;
 }
 
-sb_scene *sb_scene_builtin(const char *name, const sb_scene_options *given, sb_error *error) {
+sb_scene *sb_scene_builtin(const char *name, const sb_scene_options *options, sb_error *error) {
     const sb_builtin *builtin = sb_builtin_find(name);
     if (!builtin) {
         return fail_unknown(name, "built-in scene", error);
     }
-    sb_scene_options options = with_defaults(given);
-    options.max_bytes = SB_SCENE_MAX_BYTES; /* The limits are for other people's files. */
-    options.max_depth = DEFAULT_MAX_DEPTH;
-    return sb_scene_parse(name, sb_text_bytes(builtin->yaml), &options, error);
+    sb_scene_options full = with_defaults(options);
+    full.max_bytes = SB_SCENE_MAX_BYTES; /* The limits are for other people's files. */
+    full.max_depth = DEFAULT_MAX_DEPTH;
+    return sb_scene_parse(name, sb_text_bytes(builtin->yaml), &full, error);
 }
 
-sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *given,
+sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *options,
                         sb_error *error) {
-    sb_scene_options options = with_defaults(given);
-    if (options.untrusted || sb_builtin_find(builtin_or_path)) {
-        return sb_scene_builtin(builtin_or_path, &options, error);
+    sb_scene_options full = with_defaults(options);
+    if (full.untrusted || sb_builtin_find(builtin_or_path)) {
+        return sb_scene_builtin(builtin_or_path, &full, error);
     }
     if (!strpbrk(builtin_or_path, "./") && access(builtin_or_path, F_OK) != 0) {
         return fail_unknown(builtin_or_path, "file or built-in scene", error);
     }
     sb_buffer file = {0};
     sb_scene *scene = NULL;
-    if (sb_file_read(builtin_or_path, options.max_bytes, &file, error)) {
-        scene = sb_scene_parse(builtin_or_path, sb_buffer_bytes(&file), &options, error);
+    if (sb_file_read(builtin_or_path, full.max_bytes, &file, error)) {
+        scene = sb_scene_parse(builtin_or_path, sb_buffer_bytes(&file), &full, error);
     }
     sb_buffer_free(&file);
     return scene;

@@ -130,6 +130,7 @@ def test_what_is_left_out_is_named(write):
     assert run("import", write()).stderr == ""
     warnings = run("import", write(textureName="dot.png", rotationEnd=9, sped=1)).stderr
     assert "dot.png" in warnings and "rotationEnd" in warnings
+    assert "startColorRed is 200" in run("import", write(startColorRed=200)).stderr
     assert '"sped"' in warnings and 'did you mean "speed"?' in warnings
 
 
