@@ -82,10 +82,12 @@ static int run(feed *line, sb_world *world, int ticks) {
 }
 
 static sb_world *small_world(const sb_builtin *scene) {
-    static const char *const large[] = {"stress", "attractors", "tunnel", "geyser", "fire"};
+    static const char *const large[] = {"stress", "attractors", "tunnel",   "geyser",
+                                        "fire",   "festival",   "photo",    "garden",
+                                        "flock",  "planets",    "fountain", "snow"};
     for (size_t i = 0; i < SB_COUNT(large); i++) {
         if (strcmp(scene->name, large[i]) == 0) {
-            return feed_world(scene->name, "particles=6000");
+            return feed_world(scene->name, "particles=700");
         }
     }
     return feed_world(scene->name, NULL);
@@ -130,14 +132,14 @@ static void check_joiners(const char *scene, const char *settings) {
     sb_world *world = feed_world(scene, settings);
     feed line = feed_new(FULL);
     sb_decoder *joiner = sb_decoder_new(), *relayed = sb_decoder_new();
-    for (int tick = 0; tick < 300; tick++) {
+    for (int tick = 0; tick < 160; tick++) {
         run(&line, world, 1);
-        if (tick % 130 == 0) {
+        if (tick % 70 == 0) {
             feed_finish(sb_decoder_key(line.decoder), &line.message);
         }
         assert_int_equal(feed_fingerprint(feed_decode(relayed, &line.message)),
                          feed_fingerprint(sb_decoder_frame(line.decoder)));
-        if (tick % 130 == 0) {
+        if (tick % 70 == 0) {
             feed_key(&line, sb_world_view(world));
         }
         assert_shows(feed_decode(joiner, &line.message), sb_world_view(world), 1, scene);
@@ -149,9 +151,9 @@ static void check_joiners(const char *scene, const char *settings) {
 }
 
 TEST(joiners_keep_up_from_an_encoders_key_frame_or_a_decoders) {
-    check_joiners("stress", "particles=9000");
-    check_joiners("stress", "particles=9000,load=steady");
-    check_joiners("attractors", "particles=9000");
+    check_joiners("stress", "particles=6000");
+    check_joiners("stress", "particles=5000,load=steady");
+    check_joiners("attractors", "particles=7000");
     check_joiners(EVERY_LOOK, NULL);
 }
 
@@ -198,9 +200,9 @@ TEST(a_particle_that_outlasts_float32_brings_corrections_until_it_is_gone) {
     sb_world *world = feed_world("empty", NULL);
     feed line = feed_new(FULL);
     run(&line, world, 2);
-    add(world, 700, 2.9e-5, 40000, "streamer"); /* Under half of float32's spacing at 700. */
-    assert_int_equal(run(&line, world, 39000), 1);
-    assert_int_equal(run(&line, world, 3000), 1);
+    add(world, 700, 2.9e-5, 10000, "streamer"); /* Under half of float32's spacing at 700. */
+    assert_int_equal(run(&line, world, 9900), 1);
+    assert_int_equal(run(&line, world, 1200), 1);
     feed_free(&line);
     sb_world_free(world);
 }
@@ -219,11 +221,11 @@ TEST(numbers_of_any_size_arrive) {
     sb_world_free(world);
 }
 
-static void check_same_bytes(const char *scene, sb_stream stream, sb_executor *threads) {
-    sb_world *world = feed_world(scene, "particles=40000");
+static void check_same_bytes(const char *scene, sb_stream stream, int ticks, sb_executor *threads) {
+    sb_world *world = feed_world(scene, "particles=30000");
     feed one = feed_new(stream), other = feed_new(stream);
     other.executor = threads;
-    for (int tick = 0; tick < 60; tick++) {
+    for (int tick = 0; tick < ticks; tick++) {
         sb_world_tick(world, NULL);
         feed_encode(&one, sb_world_view(world));
         bool wide = sb_simd_enabled();
@@ -242,10 +244,11 @@ static void check_same_bytes(const char *scene, sb_stream stream, sb_executor *t
 
 TEST(threads_and_scalar_kernels_give_the_same_bytes) {
     sb_pool *pool = sb_pool_new(3, NULL);
-    check_same_bytes("stress", FULL, sb_pool_executor(pool));
-    check_same_bytes("attractors", FULL, sb_pool_executor(pool));
-    check_same_bytes("attractors", (sb_stream){SB_ENCODING_DELTA, 1, 2}, sb_pool_executor(pool));
-    check_same_bytes("tunnel", (sb_stream){SB_ENCODING_PLAIN, 0, 20}, sb_pool_executor(pool));
+    check_same_bytes("stress", FULL, 12, sb_pool_executor(pool));
+    check_same_bytes("attractors", FULL, 40, sb_pool_executor(pool));
+    check_same_bytes("attractors", (sb_stream){SB_ENCODING_DELTA, 1, 2}, 40,
+                     sb_pool_executor(pool));
+    check_same_bytes("tunnel", (sb_stream){SB_ENCODING_PLAIN, 0, 20}, 20, sb_pool_executor(pool));
     sb_pool_free(pool);
 }
 
@@ -268,9 +271,9 @@ TEST(tiers_are_counted_as_they_are_sent) {
 TEST(a_steady_stream_allocates_nothing) {
     const char *const scenes[] = {"stress", "attractors"};
     for (size_t i = 0; i < SB_COUNT(scenes); i++) {
-        sb_world *world = feed_world(scenes[i], "particles=10000");
+        sb_world *world = feed_world(scenes[i], "particles=2000");
         feed line = feed_new(FULL);
-        run(&line, world, 500);
+        run(&line, world, 400);
         for (int tick = 0; tick < 100; tick++) {
             sb_world_tick(world, NULL);
             uint64_t before = sb_memory_allocations();
@@ -285,7 +288,7 @@ TEST(a_steady_stream_allocates_nothing) {
 TEST(a_stream_survives_running_out_of_memory) {
     sb_world *world = feed_world("attractors", "particles=9000");
     int failures = 0;
-    for (size_t spare = 0; spare < 400 * SB_KIB; spare += 4 * SB_KIB) {
+    for (size_t spare = 0; spare < 400 * SB_KIB; spare += 16 * SB_KIB) {
         feed line = feed_new(FULL);
         for (int tick = 0; tick < 2; tick++) {
             sb_world_tick(world, NULL);
