@@ -4,6 +4,9 @@
 
 enum { VERSION = 1, NEARLY_FOREVER = SB_FOREVER / 2 };
 
+/* Peers hold ticks in doubles. No room gets here, so a later one is damage. */
+#define LAST_TICK (UINT64_C(1) << 52)
+
 #define REQUIRED_COLUMNS                                                                           \
     (SB_HAS(X) | SB_HAS(Y) | SB_HAS(DX) | SB_HAS(DY) | SB_HAS(LIFE) | SB_HAS(TAG) | SB_HAS(COLOR))
 
@@ -153,7 +156,7 @@ static bool read_head(sb_sim *sim, sb_cursor *in, snapshot *saved) {
     saved->count = sb_cursor_u64(in);
     bool valid = saved->count <= in->rest.size && !(saved->columns >> SB_COLUMN_COUNT) &&
                  (saved->columns & REQUIRED_COLUMNS) == REQUIRED_COLUMNS &&
-                 sim->began <= sim->view.tick;
+                 sim->began <= sim->view.tick && sim->view.tick <= LAST_TICK;
     for (sb_column_set rest = saved->columns; valid && rest; rest &= rest - 1) {
         saved->values[__builtin_ctz(rest)] =
             sb_cursor_take(in, saved->count * sb_column_width(__builtin_ctz(rest)));

@@ -83,6 +83,16 @@ TEST(a_save_cut_at_any_byte_is_refused) {
     sb_world_free(world);
 }
 
+TEST(a_save_from_an_impossible_tick_is_refused) {
+    sb_world *world = trial_world(trial_builtin("empty", NULL));
+    sb_buffer saved = {0};
+    sb_world_save(world, &saved);
+    saved.data[4 + 8 + 7] = 1; /* After the version and the seed: the tick's top byte. */
+    assert_null(sb_world_restore(sb_world_scene(world), 1000, sb_buffer_bytes(&saved), NULL));
+    sb_buffer_free(&saved);
+    sb_world_free(world);
+}
+
 TEST(a_reload_lets_particles_of_surviving_kinds_finish_under_the_new_rules) {
     sb_world *world =
         trial_world(trial_scene("time: ticks\nkinds: {gone: {}, kept: {}}\nemitters:\n- {kind: "
@@ -162,6 +172,7 @@ int main(void) {
         cmocka_unit_test(large_rooms_give_the_same_bits_on_any_number_of_threads),
         cmocka_unit_test(every_scene_goes_on_bit_for_bit_from_a_save),
         cmocka_unit_test(a_save_cut_at_any_byte_is_refused),
+        cmocka_unit_test(a_save_from_an_impossible_tick_is_refused),
         cmocka_unit_test(a_reload_lets_particles_of_surviving_kinds_finish_under_the_new_rules),
         cmocka_unit_test(the_view_says_exactly_who_went_and_why),
         cmocka_unit_test(a_steady_tick_allocates_nothing),
