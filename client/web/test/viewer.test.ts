@@ -174,3 +174,24 @@ test("a player's name stays text, and an admin can remove the player", async (t)
   await client.expect("error", ({ code }: { code: string }) => code === "kicked");
   assert.equal(await page.locator("#bold").count(), 0);
 });
+
+test("with reduced motion a 3D scene does not spin, but a drag still turns it", async (t) => {
+  const scenario = await Scenario.start(t, browser, ["--room", "spun=geyser,particles=0"]);
+  const watch = async (page: Page) => {
+    const clip = { x: 0, y: 80, width: 400, height: 120 };
+    const before = await page.screenshot({ clip });
+    return async () => !before.equals(await page.screenshot({ clip }));
+  };
+  const page = await scenario.visit("/r/spun?renderer=canvas");
+  await eventually("the camera spins", await watch(page));
+
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  const moved = await watch(page);
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  assert.equal(await moved(), false);
+  await page.mouse.move(200, 150);
+  await page.mouse.down({ button: "right" });
+  await page.mouse.move(120, 160);
+  await eventually("the camera turns", moved);
+});
