@@ -6,6 +6,24 @@ void sb_visit_end(sb_visit *visit, int status) {
     sb_connection_close(visit->connection);
     visit->connection = NULL;
     visit->status = status;
+    uv_timer_stop(&visit->timer);
+}
+
+static void on_impatience(uv_timer_t *timer) {
+    sb_visit *visit = SB_CONTAINER(timer, sb_visit, timer);
+    char address[SB_ADDRESS_TEXT];
+    sb_address_text(sb_connection_address(visit->connection), address);
+    sb_visit_end(visit,
+                 sb_complain(visit->program, SB_EXIT_FAILED,
+                             "%s: the server sent no frame for %g s", address, visit->patience_s));
+}
+
+/* The time that the command took over the last message is not the server's. */
+static void await_frame(sb_visit *visit) {
+    if (visit->connection && visit->patience_s > 0) {
+        uv_update_time(visit->timer.loop);
+        uv_timer_start(&visit->timer, on_impatience, (uint64_t)(visit->patience_s * 1000), 0);
+    }
 }
 
 static void on_open(void *user) {
@@ -22,6 +40,9 @@ static void on_message(void *user, const sb_message *message, sb_bytes body) {
                                         message->error.message, message->error.code));
     } else {
         visit->on_message(visit, message, body);
+    }
+    if (message->type == SB_MSG_WELCOME || message->type == SB_MSG_FRAME) {
+        await_frame(visit);
     }
 }
 
@@ -49,10 +70,13 @@ int sb_visit_run(sb_visit *visit) {
     if (failure) {
         return sb_complain(visit->program, SB_EXIT_FAILED, "%s", uv_strerror(failure));
     }
+    uv_timer_init(&loop, &visit->timer);
     visit->connection = sb_connection_open(&loop, &options);
     if (!visit->connection) {
         visit->status = sb_complain(visit->program, SB_EXIT_FAILED, "out of memory");
     }
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_close((uv_handle_t *)&visit->timer, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
     return visit->status;

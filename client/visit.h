@@ -17,6 +17,11 @@ typedef struct sb_visit {
     void (*on_message)(struct sb_visit *visit, const sb_message *message, sb_bytes body);
     void *user;
 
+    /* Fail after this long without a frame, once welcomed; 0 waits for ever. A server that still
+     * answers pings is no outage. */
+    double patience_s;
+
+    uv_timer_t timer;
     sb_connection *connection; /* While it runs. */
     int status;
 } sb_visit;

@@ -8,11 +8,12 @@
 #include "visit.h"
 #include "wire/decoder.h"
 
-enum { EXPOSURE_MS = 700, DAMAGED_MAX = 3 };
+enum { EXPOSURE_MS = 700, FILLING_S = 4, PATIENCE_S = 15, DAMAGED_MAX = 3 };
 
 typedef struct {
     const char *output;
-    double wait;
+    double wait; /* Below 0 unless given. */
+    double timeout;
     sb_picture_choice picture;
     bool raytrace;
     sb_trace_quality quality;
@@ -29,8 +30,10 @@ static const sb_option options[] = {
     {"output", SB_OPTION_TEXT, offsetof(choices, output), "FILE", "The .png or .bmp to write.",
      .letter = 'o'},
     {"wait", SB_OPTION_NUMBER, offsetof(choices, wait), "SECONDS",
-     "Let the room run this long first; one that opens on demand starts empty. Default: 0.", 0,
+     "Let the room run this long first; by default, one that has just opened gets 4 s to fill.", 0,
      3600},
+    {"timeout", SB_OPTION_NUMBER, offsetof(choices, timeout), "SECONDS",
+     "Give up after this long without a frame; 0 never does. Default: 15.", 0, 3600},
     {"picture", SB_OPTION_GROUP, offsetof(choices, picture), .group = sb_picture_options},
     {"tracing", SB_OPTION_GROUP, .help = "Ray tracing", .group = tracing_options},
     {0},
@@ -110,12 +113,22 @@ static void on_damage(sb_visit *visit, sb_bytes body) {
     }
 }
 
+/* A room named after its scene may have opened for this very shot, and has little to show yet. */
+static uint64_t choose_first_tick(const sb_welcome *welcome, const sb_frame *frame, double wait) {
+    if (wait >= 0) {
+        return frame->tick + (uint64_t)(wait * welcome->stage.rate);
+    }
+    bool may_be_filling = !frame->total || strcmp(welcome->room, welcome->stage.scene) == 0;
+    return may_be_filling ? (uint64_t)(FILLING_S * welcome->stage.rate) : 0;
+}
+
 static void on_frame(sb_visit *visit, const sb_frame *frame) {
     shoot *self = visit->user;
-    bool paused = sb_connection_welcome(visit->connection)->paused;
+    const sb_welcome *welcome = sb_connection_welcome(visit->connection);
+    bool paused = welcome->paused;
     if (!self->begun) {
         self->begun = true;
-        self->first_tick = frame->tick + (uint64_t)(self->chosen.wait * self->drawing.stage->rate);
+        self->first_tick = choose_first_tick(welcome, frame, self->chosen.wait);
     }
     if (frame->tick < self->first_tick && !paused) {
         return;
@@ -155,8 +168,12 @@ static void on_message(sb_visit *visit, const sb_message *message, sb_bytes body
 }
 
 static int take(shoot *self, const char *address) {
-    sb_visit visit = {usage.program, address, sb_message_new(SB_MSG_HELLO).hello,
-                      .on_message = on_message, .user = self};
+    sb_visit visit = {usage.program,
+                      address,
+                      sb_message_new(SB_MSG_HELLO).hello,
+                      .on_message = on_message,
+                      .user = self,
+                      .patience_s = self->chosen.timeout};
     visit.hello.encoding = SB_ENCODING_DELTA;
     self->decoder = sb_decoder_new();
     self->renderer = sb_renderer_new();
@@ -180,7 +197,10 @@ static bool check(const choices *chosen, sb_error *error) {
 }
 
 static int run(int argc, char **argv) {
-    shoot self = {.chosen = {.picture = SB_PICTURE_UNCHOSEN, .quality = SB_TRACE_DEFAULTS}};
+    shoot self = {.chosen = {.wait = -1,
+                             .timeout = PATIENCE_S,
+                             .picture = SB_PICTURE_UNCHOSEN,
+                             .quality = SB_TRACE_DEFAULTS}};
     sb_texts operands;
     int status;
     if (!sb_options_parse(&usage, argc, argv, &self.chosen, &operands, &status)) {

@@ -75,6 +75,35 @@ def test_it_can_wait_for_the_room_to_fill(start_mock, spawn, tmp_path):
     assert reddest(tmp_path / "a.png")[2] == (40, 30)
 
 
+@pytest.mark.parametrize(
+    "room, first_tick, words, row",
+    [("empty", 0, [], 30), ("empty", 0, ["--wait", 0], 0), ("empty", 40, [], 0), ("a", 0, [], 0)],
+)
+def test_only_a_room_that_has_just_opened_gets_time_to_fill(
+    start_mock, spawn, tmp_path, room, first_tick, words, row
+):
+    mock, path = start_mock(), tmp_path / "a.png"
+    process = spawn("shot", f"{mock.address}/{room}", "-o", path, "--size", "80x60", *words)
+    peer = mock.welcome(rate=10, look={"trails": 0})
+    frame = dict(type="frame", count=1, total=1, players=[], color=b"\xff" * 4)
+    frames = [
+        dict(frame, tick=first_tick + age, x=struct.pack("<f", 405), y=struct.pack("<f", y))
+        for age, y in [(0, 5), (39, 5), (40, 305)]
+    ]
+    peer.send_bytes(b"".join(map(harness.framed, frames)))
+    assert process.wait(harness.PATIENCE) == 0
+    assert reddest(path)[2] == (40, row)
+
+
+def test_it_gives_up_on_a_server_that_sends_no_frame(start_mock, spawn, tmp_path):
+    mock = start_mock()
+    process = spawn("shot", mock.address, "-o", tmp_path / "a.png", "--timeout", 0.2)
+    mock.welcome()
+    assert process.wait(harness.PATIENCE) == 1
+    assert "no frame for 0.2 s" in process.stderr.read()
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_failure_names_its_cause_and_keeps_the_old_file(server, tmp_path):
     old = tmp_path / "old.png"
     old.write_text("old")

@@ -7,6 +7,7 @@ import signal
 import struct
 import time
 
+import msgpack
 import pytest
 from PIL import Image
 
@@ -206,16 +207,26 @@ def test_it_reconnects_when_the_server_comes_back(start_server, watch):
     terminal.see(r"main +3 particles")
 
 
-def test_a_damaged_frame_gets_a_notice_and_a_request_for_a_key_frame(staged):
-    terminal, peer = staged(**SMALL)
-    send_frame(peer, (400, 300, 0, 100, RED))
-    terminal.wait(lambda: terminal.pixel(20, 15) == RED)
-    send_frame(peer, tick=2, count=1000, key=False)
+def delta_frames():
+    stream = (harness.SOURCE / "proto/vectors/delta/bursts.bin").read_bytes()
+    while stream:
+        end = 4 + int.from_bytes(stream[:4], "big")
+        yield msgpack.unpackb(stream[4:end])
+        stream = stream[end:]
+
+
+def test_a_damaged_delta_gets_a_notice_and_a_request_for_a_key_frame(staged):
+    terminal, peer = staged()
+    first, second, damaged, *later = delta_frames()
+    key = next(frame for frame in later if frame["key"])
+    peer.send_bytes(harness.framed(first) + harness.framed(second))
+    terminal.see(f" {second['total']} particles")
+    damaged["data"] = damaged["data"][:-1] + bytes([damaged["data"][-1] ^ 1])
+    peer.send_bytes(harness.framed(damaged) + harness.framed(later[0]))
     assert peer.expect("view")["key"] is True
-    terminal.see("damaged frame")
-    assert terminal.pixel(20, 15) == RED
-    send_frame(peer, (400, 300, 0, 100, BLUE), tick=3)
-    terminal.wait(lambda: terminal.pixel(20, 15) == BLUE)
+    terminal.see(f"(?s)(?=.*damaged frame)(?=.* {second['total']} particles)")
+    peer.send_bytes(harness.framed(key))
+    terminal.see(f" {key['total']} particles")
 
 
 def test_nothing_that_a_server_says_reaches_the_terminal_as_a_command(staged):
