@@ -262,7 +262,7 @@ sb_played sb_recording_next(sb_recording *recording, sb_error *error) {
 }
 
 bool sb_recording_seek(sb_recording *recording, uint64_t time_ns, sb_error *error) {
-    sb_entry target;
+    sb_entry target = {0};
     bool well = find_time(recording, time_ns, &target) || fail_damaged(SB_PREAMBLE_BYTES, error);
     /* Going on from the current frame is cheaper when no key frame lies between. */
     if (well && (!recording->shows || recording->position < target.key_offset ||

@@ -170,7 +170,7 @@ TEST(the_envelope_comes_back_with_names_made_printable) {
 static void assert_column(const char *line, const char *key, const float *floats,
                           const uint8_t *bytes, size_t count, float tolerance) {
     char *at = strstr(line, key);
-    assert_int_equal(at != NULL, floats || bytes);
+    assert_that((at != NULL) == (floats || bytes), "only one of them has %s", key);
     for (size_t i = 0; at && i < count; i++) {
         float expected = strtof(at + (i ? 1 : strlen(key)), &at);
         assert_near(floats ? floats[i] : bytes[i], expected, tolerance);

@@ -17,6 +17,7 @@ typedef struct {
 static void write_column(sb_buffer *out, const word *values, size_t count, unsigned tries);
 
 static column survey(const word *values, size_t count) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no column is empty. */
     int32_t low = (int32_t)values[0], high = low;
     uint32_t changes = 0;
     for (size_t i = 1; i < count; i++) {

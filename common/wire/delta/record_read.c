@@ -106,21 +106,25 @@ static bool read_states(sb_replay *replay, sb_cursor *in, size_t count) {
 }
 
 static bool read_corrections(sb_replay *replay, sb_cursor *in, size_t count) {
-    uint32_t indexes[SB_RECORD_MOST], gains[SB_RECORD_MOST], errors[6][SB_RECORD_ROOM];
+    uint32_t indexes[SB_RECORD_MOST], gains[SB_RECORD_MOST], position[3][SB_RECORD_ROOM],
+        velocity[3][SB_RECORD_ROOM];
     int axes = replay->model->axes;
     if (!get_indexes(in, indexes, count, replay->swarm->count)) {
         return false;
     }
     uint32_t lead = sb_cursor_u8(in);
     bool whole = get(in, gains, count);
-    for (int column = 0; whole && column < 2 * axes; column++) {
-        whole = get(in, errors[column], count);
+    for (int axis = 0; axis < axes; axis++) {
+        whole &= get(in, position[axis], count);
+    }
+    for (int axis = 0; axis < axes; axis++) {
+        whole &= get(in, velocity[axis], count);
     }
     for (size_t i = 0; whole && i < count; i++) {
         sb_correction by = {.gain = (int32_t)gains[i]};
         for (int axis = 0; axis < axes; axis++) {
-            by.position[axis] = (int32_t)errors[axis][i];
-            by.velocity[axis] = (int32_t)(errors[axes + axis][i] + lead * errors[axis][i]);
+            by.position[axis] = (int32_t)position[axis][i];
+            by.velocity[axis] = (int32_t)(velocity[axis][i] + lead * position[axis][i]);
         }
         sb_predict_correct(replay->model, replay->swarm, indexes[i], &by);
     }
