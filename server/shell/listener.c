@@ -103,13 +103,18 @@ bool sb_listener_resolve(const sb_address *address, struct sockaddr_storage *out
 
 /* Returns the socket, or -1. */
 static int open_socket(sb_address *address, sb_error *error) {
-    struct sockaddr_storage place = {0};
-    if (!sb_listener_resolve(address, &place, error)) {
+    union {
+        struct sockaddr_storage any;
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } place;
+    memset(&place, 0, sizeof place);
+    if (!sb_listener_resolve(address, &place.any, error)) {
         return -1;
     }
-    socklen_t size =
-        place.ss_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
-    int listener = socket(place.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    bool is_four = place.any.ss_family == AF_INET;
+    socklen_t size = is_four ? sizeof place.four : sizeof place.six;
+    int listener = socket(place.any.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
         bind(listener, (struct sockaddr *)&place, size) || listen(listener, SOMAXCONN) ||
         getsockname(listener, (struct sockaddr *)&place, &size)) {
@@ -119,8 +124,7 @@ static int open_socket(sb_address *address, sb_error *error) {
         close(listener);
         return -1;
     }
-    address->port = ntohs(place.ss_family == AF_INET ? ((struct sockaddr_in *)&place)->sin_port
-                                                     : ((struct sockaddr_in6 *)&place)->sin6_port);
+    address->port = ntohs(is_four ? place.four.sin_port : place.six.sin6_port);
     return listener;
 }
 
