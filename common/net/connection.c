@@ -174,6 +174,15 @@ static void take_welcome(sb_connection *connection, sb_message *message, sb_byte
     connection->options.on_message(connection->options.user, &connection->welcome, body);
 }
 
+/* What a relay passes on from upstream names its code already. */
+static void take_refusal(sb_connection *connection, const char *code, const char *text) {
+    char suffix[40];
+    snprintf(suffix, sizeof suffix, " (%.32s)", code);
+    sb_error cause;
+    sb_fail(&cause, "%.200s%s", text, strstr(text, suffix) ? "" : suffix);
+    go_down(connection, sb_code_find(code), cause.message);
+}
+
 static bool is_for_user(sb_connection *connection, const sb_message *message) {
     if (message->type == SB_MSG_PONG) {
         return !take_pong(connection, message->ping.id);
@@ -196,8 +205,7 @@ static void on_message(void *user, sb_bytes body) {
     } else if (message.type == SB_MSG_REDIRECT) {
         follow(connection, &message.redirect);
     } else if (message.type == SB_MSG_ERROR && message.error.fatal) {
-        sb_fail(&error, "%.200s (%.32s)", message.error.message, message.error.code);
-        go_down(connection, sb_code_find(message.error.code), error.message);
+        take_refusal(connection, message.error.code, message.error.message);
     } else if (is_for_user(connection, &message)) {
         connection->options.on_message(connection->options.user, &message, body);
     }

@@ -3,6 +3,8 @@
 #include "cluster/node.h"
 #include "core/admin.h"
 
+#define SILENCE_NS (2 * SB_SECOND)
+
 sb_recipe *sb_route_declared(const sb_cluster *cluster, const char *room) {
     for (size_t i = 0; i < cluster->flags->room_count; i++) {
         if (strcmp(cluster->flags->rooms[i].name, room) == 0) {
@@ -68,13 +70,33 @@ static void add_label(sb_cluster *cluster, const sb_listing *listing, sb_buffer 
     }
 }
 
-/* While Redis is away, the last directory is better than none. A new cluster has no `main` until
- * its first lease time has passed. */
-static sb_verdict list_rooms(sb_cluster *cluster, sb_peer *peer) {
+/* A hung Redis counts as failing only after a whole lease, which is too long to hold a request. */
+static bool is_silent(const sb_cluster *cluster) {
+    return cluster->failing || (sb_redis_is_busy(cluster->control) &&
+                                cluster->server->now_ns >= cluster->sent_ns + SILENCE_NS);
+}
+
+/* A new cluster has no `main` until its first lease time has passed. That is worth waiting for only
+ * if the client's time to say `hello` outlasts it. */
+static bool awaits_main(const sb_cluster *cluster) {
     const sb_listing *first = sb_directory_room(&cluster->directory, "main");
-    if (!first || first->label.rate == 0 ||
-        (!cluster->failing && !is_answered(cluster, "", false, false))) {
+    double wait_seconds = 1.5 * cluster->flags->cluster.lease_seconds;
+    return (!first || first->label.rate == 0) &&
+           wait_seconds <= cluster->server->config.limits.hello_seconds;
+}
+
+static sb_verdict refuse_without_redis(sb_peer *peer) {
+    sb_peer_fail(peer, SB_CODE_TIMEOUT, "the cluster's rooms are paused until Redis answers");
+    return SB_HANDLED;
+}
+
+/* While Redis is away, the last directory is better than none. */
+static sb_verdict list_rooms(sb_cluster *cluster, sb_peer *peer) {
+    if (awaits_main(cluster) || (!is_silent(cluster) && !is_answered(cluster, "", false, false))) {
         return SB_WAIT;
+    }
+    if (!cluster->trusted_ns) {
+        return refuse_without_redis(peer);
     }
     sb_buffer labels = {0};
     for (size_t i = 0; i < cluster->directory.rooms.count; i++) {
@@ -140,8 +162,7 @@ sb_verdict sb_route_request(sb_extension *extension, sb_peer *peer, const sb_mes
         return SB_HANDLED;
     }
     if (is_cut_off(cluster)) {
-        sb_peer_fail(peer, SB_CODE_TIMEOUT, "the cluster's rooms are paused until Redis answers");
-        return SB_HANDLED;
+        return refuse_without_redis(peer);
     }
     if (!room) {
         return SB_WAIT;

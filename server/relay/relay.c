@@ -51,6 +51,12 @@ static void on_query_outage(void *user, const sb_outage *outage) {
     end_query(user, NULL, outage->reason);
 }
 
+/* True just before the time for `hello` ends, whose refusal would blame the client. */
+static bool is_out_of_time(const sb_peer *peer) {
+    double waited_seconds = (double)(peer->server->now_ns - peer->opened_ns) / SB_SECOND;
+    return !peer->room && waited_seconds >= 0.8 * peer->server->config.limits.hello_seconds;
+}
+
 static sb_verdict list_rooms(service *self, sb_peer *peer) {
     if (self->listed_ns && peer->server->now_ns < self->listed_ns + LISTING_FRESH_NS) {
         if (self->listing) {
@@ -58,6 +64,11 @@ static sb_verdict list_rooms(service *self, sb_peer *peer) {
         } else {
             sb_peer_fail(peer, SB_CODE_TIMEOUT, "%s", self->failure.message);
         }
+        return SB_HANDLED;
+    }
+    if (self->query && is_out_of_time(peer)) {
+        sb_peer_fail(peer, SB_CODE_TIMEOUT,
+                     "the relay cannot list the rooms: upstream does not answer");
         return SB_HANDLED;
     }
     if (!self->query) {

@@ -130,6 +130,12 @@ def test_a_mistake_gets_one_line_and_a_status(server, command, status, cause):
     assert cause in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
 
 
+def test_an_error_that_came_through_a_relay_names_its_code_once(server, start_server):
+    relay = start_server("--relay", server.address)
+    said = run("dump", f"{relay.address}/nowhere", "--frames=1", status=1).stderr
+    assert said.count("(no_room)") == 1
+
+
 def test_a_redirect_is_followed_with_the_same_hello(start_mock, spawn):
     first, second = start_mock(), start_mock()
     dump = spawn("dump", f"{first.address}/there", "--frames=1", env={"SKYBURST_TOKEN": "t"})

@@ -9,7 +9,8 @@ import msgpack
 import pytest
 
 from cluster_rig import PASSWORD, Cluster, drain, start_redis
-from harness import ADMIN_TOKEN, PATIENCE, SKYBURSTD, SOURCE, eventually, particles, run
+from harness import ADMIN_TOKEN, PATIENCE, SKYBURST, SKYBURSTD, SOURCE, eventually, particles, run
+from pseudo_terminal import Terminal
 
 MARKS = [dict(x=10 + 7 * n, y=20, color=[1, 2, n]) for n in range(100)]
 
@@ -132,6 +133,68 @@ def test_rooms_pause_without_redis_and_go_on_when_it_comes_back_empty(cluster):
     epoch = msgpack.unpackb(cluster.redis.call("HGET", "skyburst:rooms", "wand"))["epoch"]
     assert abs(epoch / 1e6 - time.time()) < PATIENCE
     assert not any("w0rd" in node.log() for node in cluster.nodes)
+
+
+def test_rooms_pause_while_redis_hangs_and_go_on_where_they_were(cluster):
+    cluster.grow(2)
+    viewer = mark(cluster)
+    assert all("main" in node.rooms() for node in cluster.nodes)
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    eventually(
+        lambda: "Redis" in run("dump", viewer.node.address, "--frames=1", status=None).stderr
+    )
+    viewer.send("stats")
+    paused_at = viewer.expect("stats")["tick"]
+    assert all("main" in node.rooms() for node in cluster.nodes)
+    assert "does not answer" in viewer.node.log()
+
+    cluster.redis.process.send_signal(signal.SIGCONT)
+    frame = viewer.expect("frame", lambda frame: frame["tick"] > paused_at + 1)
+    assert_marked(frame)
+    cluster.await_save("main")
+
+
+@pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL], ids=["hung", "gone"])
+def test_a_node_and_its_relay_stop_cleanly_without_redis(cluster, start_server, fate):
+    cluster.grow(1)
+    viewer = mark(cluster)
+    relay = start_server("--relay", viewer.node.address)
+    relay.join().send("pointer", x=1, y=1, down=False)
+    viewer.expect("frame", lambda frame: frame["players"])
+    cluster.redis.process.send_signal(fate)
+    assert cluster.remove(viewer.node, signal.SIGTERM) == 0
+    assert drain(viewer)[-1]["code"] == "shutting_down"
+    assert "room main: not handed on" in viewer.node.log()
+    assert relay.stop() == 0
+
+
+def test_under_a_long_lease_rooms_are_listed_without_waiting_for_it(cluster):
+    node = cluster.add("--lease", 600, "--hello-timeout", PATIENCE)
+    eventually(lambda: "Redis is new" in node.log())
+    assert node.rooms() == {}
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    assert node.rooms() == {}
+    cluster.redis.process.send_signal(signal.SIGCONT)
+
+
+def test_watch_follows_a_redirect_and_outlives_the_two_nodes_it_has_met(cluster, cleanup):
+    cluster.grow(3)
+    owner = cluster.admin().node
+    entry, last = (node for node in cluster.nodes if node is not owner)
+    terminal = cleanup.enter_context(Terminal(SKYBURST, "watch", entry.address, "--fps", 10))
+
+    def greet(name):
+        """Only a frame from the room's present owner can bring this name to the screen."""
+        player = cluster.join("main", name=name, paused=True)
+        player.send("pointer", x=300, y=300, down=False)
+        terminal.see(name)
+        return player.node
+
+    assert greet("before") is owner
+    cluster.await_save("main")
+    cluster.remove(entry, signal.SIGKILL)
+    cluster.remove(owner, signal.SIGKILL)
+    assert greet("afterwards") is last
 
 
 def test_a_cluster_that_stops_whole_comes_back_and_sets_a_damaged_save_aside(cluster):

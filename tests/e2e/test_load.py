@@ -50,6 +50,14 @@ def test_skipped_frames_and_bytes_are_counted_exactly_and_held_to_a_limit(start_
     assert result["bytes_per_particle"] == len(plain_frame(0)) / 10
     assert result["latency_ms"]["p50"] is None
     assert load.returncode == 1 and "75%, is above 74%" in said
+    assert not result["bottleneck"] and "bottleneck" not in said
+
+
+def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck():
+    # Each frame is made once and decoded eight times, so the tester is the slower on any machine.
+    room = ("--particles=400000", "--set=rate=240", "--viewers=8", "--verify=8")
+    done = run("load", *room, *BRIEF, status=None)
+    assert json.loads(done.stdout)["bottleneck"] and "the tester was the bottleneck" in done.stderr
 
 
 def test_with_the_admin_token_it_makes_a_room_and_closes_it_on_ctrl_c(server, spawn):

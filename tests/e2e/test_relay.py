@@ -241,3 +241,9 @@ def test_a_relay_whose_upstream_is_away_says_so(start_server):
 def test_a_relay_refuses_flags_for_rooms_of_its_own():
     flags = ["--relay", f"127.0.0.1:{harness.free_port()}", "--room", "a=empty"]
     assert "runs no rooms" in harness.run(*flags, program=harness.SKYBURSTD, status=2).stderr
+
+
+def test_rooms_blames_an_upstream_that_does_not_answer(start_server, start_mock):
+    asker = start_server("--relay", start_mock().address).connect()
+    asker.send("rooms")
+    assert "upstream does not answer" in asker.expect("error")["message"]
