@@ -144,13 +144,42 @@ static void reflect(sb_wave *wave, const contact *contacts, size_t count) {
     }
 }
 
+/* Orders the rays so that those which hit one sphere stand together, since the rays that leave
+ * them will be alike. The order does not depend on how the hierarchy numbers its spheres. */
+static void group_by_hit(const sb_rays *rays, uint8_t order[SB_RAYS_MAX]) {
+    int32_t hits[SB_RAYS_MAX];
+    uint8_t group_of[SB_RAYS_MAX];
+    uint16_t starts[SB_RAYS_MAX + 1] = {0};
+    size_t groups = 0;
+    for (size_t i = 0; i < rays->count; i++) {
+        size_t after = groups;
+        while (after && hits[after - 1] != rays->hit[i]) {
+            after--;
+        }
+        if (!after) {
+            hits[groups] = rays->hit[i];
+            after = ++groups;
+        }
+        group_of[i] = (uint8_t)(after - 1);
+        starts[after]++;
+    }
+    for (size_t group = 1; group < groups; group++) {
+        starts[group] += starts[group - 1];
+    }
+    for (size_t i = 0; i < rays->count; i++) {
+        order[starts[group_of[i]]++] = (uint8_t)i;
+    }
+}
+
 void sb_wave_trace(sb_wave *wave) {
     contact contacts[SB_RAYS_MAX];
     for (int64_t left = wave->quality->depth; wave->rays.count; left--) {
         SB_PICK(sb_rays_nearest)(&wave->studio->tree, &wave->rays);
+        uint8_t order[SB_RAYS_MAX] = {0};
+        group_by_hit(&wave->rays, order);
         size_t count = 0;
         for (size_t i = 0; i < wave->rays.count; i++) {
-            count += land(wave, i, left > 0, &contacts[count]);
+            count += land(wave, order[i], left > 0, &contacts[count]);
         }
         for (size_t i = 0; i < wave->studio->lamp_count; i++) {
             shine(wave, &wave->studio->lamps[i], contacts, count);
