@@ -1,15 +1,15 @@
 /* Every generator and updater that a scene file may name, in the order of the reference. */
 #include "sim/part.h"
 
+/* clang-format off */
 #define GENERATORS(X)                                                                              \
-    X(position)                                                                                    \
-    X(ring)                                                                                        \
-    X(sphere)                                                                                      \
-    X(line) X(circling) X(velocity) X(heading) X(radial) X(cone) X(halo) X(starburst) X(climb)     \
-        X(launch) X(color) X(end_color) X(hue) X(palette) X(radius) X(end_radius) X(mass)          \
-            X(lifetime)
+    X(position) X(ring) X(sphere) X(line) X(circling)                                              \
+    X(velocity) X(heading) X(radial) X(cone) X(halo) X(starburst) X(climb) X(launch)               \
+    X(color) X(end_color) X(hue) X(palette) X(radius) X(end_radius) X(mass) X(lifetime)
 #define UPDATERS(X)                                                                                \
-    X(accelerate) X(drag) X(wind) X(attractors) X(swirl) X(turbulence) X(floor) X(wiggle) X(orbit)
+    X(accelerate) X(drag) X(wind) X(attractors) X(swirl) X(turbulence)                             \
+    X(floor) X(wiggle) X(orbit)
+/* clang-format on */
 
 #define DECLARE_GENERATOR(name) extern const sb_generator_class sb_generator_##name;
 #define DECLARE_UPDATER(name) extern const sb_updater_class sb_updater_##name;
