@@ -89,28 +89,40 @@ static void take_frame(sb_bot *bot, sb_bytes body) {
     }
 }
 
+void sb_bot_ask_stats(sb_bot *bot) {
+    if (bot->joined && !bot->stats_asked_ns &&
+        sb_connection_send(bot->connection, &(sb_message){SB_MSG_GET_STATS})) {
+        bot->stats_asked_ns = sb_clock_now_ns();
+    }
+}
+
+/* An answer dates from its question: it can wait long behind frames, and then arrive in a bunch. */
 static void take_stats(sb_bot *bot, const sb_stats *stats) {
     sb_tally *tally = &bot->crowd->tally;
-    uint64_t now_ns = sb_clock_now_ns();
+    uint64_t asked_ns = bot->stats_asked_ns;
+    if (!asked_ns) {
+        return;
+    }
     if (bot->stats_ns && stats->tick >= bot->stats_tick) {
         size_t fresh = SB_MIN((size_t)(stats->tick - bot->stats_tick), stats->tick_ms.count);
         for (size_t i = stats->tick_ms.count - fresh; i < stats->tick_ms.count; i++) {
             sb_spread_add(&tally->tick, ((const double *)stats->tick_ms.items)[i]);
         }
         tally->cpu_seconds += stats->cpu_seconds - bot->stats_cpu_seconds;
-        tally->cpu_span_seconds += (double)(now_ns - bot->stats_ns) / 1e9;
+        tally->cpu_span_seconds += (double)(asked_ns - bot->stats_ns) / 1e9;
     }
     tally->resident_bytes = SB_MAX(tally->resident_bytes, stats->resident_bytes);
     bot->stats_tick = stats->tick;
     bot->stats_cpu_seconds = stats->cpu_seconds;
-    bot->stats_ns = now_ns;
+    bot->stats_ns = asked_ns;
+    bot->stats_asked_ns = 0;
 }
 
 static void take_welcome(sb_bot *bot, const sb_welcome *welcome) {
     sb_crowd *crowd = bot->crowd;
     crowd->joined += !bot->joined;
     bot->joined = true;
-    bot->stats_ns = 0;
+    bot->stats_ns = bot->stats_asked_ns = 0;
     if (bot->inputs) {
         bot->inputs->shown = bot->inputs->applied = bot->inputs->sent;
     }

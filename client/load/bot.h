@@ -62,7 +62,7 @@ typedef struct {
     sb_buffer *backlog; /* While set, frames go there with their lengths and are not decoded. */
     int64_t stats_tick;
     double stats_cpu_seconds;
-    uint64_t stats_ns;
+    uint64_t stats_ns, stats_asked_ns; /* Of the last question answered, and the one still open. */
 } sb_bot;
 
 void sb_bot_start(sb_bot *bot, bool verifies);
@@ -70,6 +70,9 @@ void sb_bot_stop(sb_bot *bot); /* Accepts one that never started. */
 
 /* Does what the script says is due; call it every few milliseconds. */
 void sb_bot_act(sb_bot *bot, uint64_t now_ns);
+
+/* Asks for the server's figures, unless it awaits them already. */
+void sb_bot_ask_stats(sb_bot *bot);
 
 /* Counts as skipped the frames of a bot that has fallen far behind, or silent. */
 void sb_bot_settle(sb_bot *bot);

@@ -38,12 +38,6 @@ static moment look_at_clocks(trial *self) {
                     self->crowd.newest_ns};
 }
 
-static void ask_for_stats(trial *self) {
-    if (self->bots[0].joined) {
-        sb_connection_send(self->bots[0].connection, &(sb_message){SB_MSG_GET_STATS});
-    }
-}
-
 static void show_progress(const trial *self, uint64_t now_ns) {
     const sb_tally *tally = &self->crowd.tally;
     double seconds = (double)SB_MAX(now_ns - self->phase_ns, 1) / 1e9;
@@ -66,7 +60,7 @@ static void on_step(uv_timer_t *timer) {
     }
     if (now_ns >= self->report_ns) {
         self->report_ns = now_ns + REPORT_NS;
-        ask_for_stats(self);
+        sb_bot_ask_stats(&self->bots[0]);
         if (self->shows_progress) {
             show_progress(self, now_ns);
         }
@@ -83,7 +77,7 @@ static void begin_phase(trial *self, const char *phase) {
     self->phase_ns = sb_clock_now_ns();
     self->crowd.tally = (sb_tally){0};
     self->bots[0].stats_ns = 0;
-    ask_for_stats(self);
+    sb_bot_ask_stats(&self->bots[0]);
 }
 
 /* False once the phase has lasted `span_ns`, or there is no point in going on. */

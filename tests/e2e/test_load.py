@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 import struct
+import time
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -53,9 +54,26 @@ def test_skipped_frames_and_bytes_are_counted_exactly_and_held_to_a_limit(start_
     assert not result["bottleneck"] and "bottleneck" not in said
 
 
+def test_the_servers_cpu_is_right_when_its_answers_arrive_in_a_bunch(start_mock, spawn):
+    mock = start_mock()
+    load = spawn("load", mock.address, "--encoding=plain", "--settle=0", "--seconds=600", "--json")
+    peer = mock.welcome()
+    for _ in range(2):  # A server that uses one core, behind a link that holds its answers back.
+        answers = b""
+        for _ in range(30):
+            if peer.receive()["type"] == "stats":
+                answers += framed(dict(type="stats", tick=0, cpu_seconds=time.monotonic()))
+        peer.send_bytes(answers)
+    for _ in range(30):
+        peer.receive()
+    load.send_signal(signal.SIGINT)
+    result = json.loads(load.communicate(timeout=PATIENCE)[0])
+    assert 50 < result["server_cpu_percent"] < 150
+
+
 def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck():
     # Each frame is made once and decoded eight times, so the tester is the slower on any machine.
-    room = ("--particles=400000", "--set=rate=240", "--viewers=8", "--verify=8")
+    room = ("--particles=300000", "--set=rate=240", "--viewers=8", "--verify=8")
     done = run("load", *room, *BRIEF, status=None)
     assert json.loads(done.stdout)["bottleneck"] and "the tester was the bottleneck" in done.stderr
 
