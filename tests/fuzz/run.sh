@@ -22,10 +22,11 @@ for name in "${targets[@]}"; do
         --target "fuzz_$name" "replay_$name" >/dev/null
     mkdir -p "build-fuzz/corpus/$name" build-fuzz/findings
     (cd "build-fuzz/corpus/$name" && "../../tests/replay_$name" --seeds)
+    corpora=("build-fuzz/corpus/$name")
+    [[ ! -d tests/fuzz/corpus/$name ]] || corpora+=("tests/fuzz/corpus/$name")
     log=build-fuzz/$name.log
     if "build-fuzz/tests/fuzz_$name" -max_total_time="$seconds" -timeout=10 -max_len=16384 \
-        -artifact_prefix="build-fuzz/findings/$name-" \
-        "build-fuzz/corpus/$name" "tests/fuzz/corpus/$name" 2>"$log"; then
+        -artifact_prefix="build-fuzz/findings/$name-" "${corpora[@]}" 2>"$log"; then
         echo "$name: $(grep -a DONE "$log")"
     else
         echo "$name: FAILED; see $log"
