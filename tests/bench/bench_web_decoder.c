@@ -11,7 +11,7 @@
 #include "wire/decoder.h"
 #include "wire/framing.h"
 
-enum { WARM_TICKS = 240, FRAMES = 300, ROUNDS = 5 };
+enum { WARM_TICKS = 240, FRAMES = 300, ROUNDS = 9 };
 
 static void require(bool holds, const char *what) {
     if (!holds) {
@@ -105,15 +105,16 @@ int main(void) {
     require(sb_file_write(sb_buffer_string(&path), sb_buffer_bytes(&stream), &error),
             error.message);
 
-    double c_ms[ROUNDS], typescript_ms[ROUNDS];
+    /* A shared host changes speed from second to second, so each round has its own ratio. */
+    double c_ms[ROUNDS], typescript_ms[ROUNDS], ratios[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         c_ms[round] = time_c_ms(sb_buffer_bytes(&stream));
         typescript_ms[round] = time_typescript_ms();
+        ratios[round] = typescript_ms[round] / c_ms[round];
     }
-    double baseline = median(c_ms, ROUNDS), figure = median(typescript_ms, ROUNDS);
-    measure_report("C, a frame", baseline, "ms");
-    measure_report("TypeScript in Node.js, a frame", figure, "ms");
-    measure_at_most("TypeScript to C", figure / baseline, 4, "x");
+    measure_report("C, a frame", median(c_ms, ROUNDS), "ms");
+    measure_report("TypeScript in Node.js, a frame", median(typescript_ms, ROUNDS), "ms");
+    measure_at_most("TypeScript to C", median(ratios, ROUNDS), 4, "x");
     unlink(sb_buffer_string(&path));
     sb_buffer_free(&path);
     sb_buffer_free(&stream);
