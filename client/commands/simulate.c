@@ -105,8 +105,14 @@ static bool play(const arguments *args, const sb_run *run, sb_inputs *inputs, sb
     return ferror(stdout) || print_state(run->world, args->hash, error);
 }
 
-static void report_losses(const sb_world *world) {
+static void report_losses(const sb_world *world, const sb_inputs *inputs) {
     sb_counters counters = sb_world_counters(world);
+    if (inputs->refused) {
+        sb_complain(PROGRAM, SB_EXIT_DONE,
+                    "warning: %zu added particles were refused, the first on line %d, for being "
+                    "off the scene, too large, below lifetime 0 or of a kind that the scene lacks",
+                    inputs->refused, inputs->refusal_line);
+    }
     if (counters.dropped) {
         sb_complain(PROGRAM, SB_EXIT_DONE,
                     "warning: %" PRIu64 " particles were dropped at max-particles",
@@ -133,7 +139,7 @@ static int simulate(int argc, char **argv) {
     if (status == SB_EXIT_DONE) {
         bool ok = (!args.input || sb_inputs_read(&inputs, args.input, &error)) &&
                   play(&args, &run, &inputs, &error);
-        report_losses(run.world);
+        report_losses(run.world, &inputs);
         status = ok ? SB_EXIT_DONE : sb_run_complain(PROGRAM, &error);
     }
     sb_inputs_free(&inputs);

@@ -138,6 +138,15 @@ bool sb_inputs_read(sb_inputs *inputs, const char *path, sb_error *error) {
     return ok;
 }
 
+static void add_particles(sb_inputs *inputs, int line, sb_list particles, sb_world *world) {
+    const sb_addition *additions = particles.items;
+    for (size_t i = 0; i < particles.count; i++) {
+        if (sb_world_add(world, &additions[i]) == SB_REJECTED && inputs->refused++ == 0) {
+            inputs->refusal_line = line;
+        }
+    }
+}
+
 bool sb_inputs_apply(sb_inputs *inputs, int64_t tick, sb_world *world, sb_error *error) {
     for (; inputs->next < inputs->count && inputs->items[inputs->next].tick <= tick;
          inputs->next++) {
@@ -149,10 +158,7 @@ bool sb_inputs_apply(sb_inputs *inputs, int64_t tick, sb_world *world, sb_error 
         if (message.type == SB_MSG_POINTER) {
             sb_world_pointer(world, (uint64_t)item->player, &message.pointer.input);
         } else {
-            const sb_addition *particles = message.add.particles.items;
-            for (size_t i = 0; i < message.add.particles.count; i++) {
-                sb_world_add(world, &particles[i]);
-            }
+            add_particles(inputs, item->line, message.add.particles, world);
         }
         sb_message_free(&message);
     }

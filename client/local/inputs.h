@@ -9,6 +9,8 @@ typedef struct {
     struct sb_input *items; /* By tick, and then in the file's order. */
     size_t count, capacity, next;
     sb_buffer bodies;
+    size_t refused;   /* Added particles that the scene would not take. */
+    int refusal_line; /* Of the first of them. */
 } sb_inputs;
 
 /* Checks the whole file. An error in it reads "PATH:LINE:COLUMN: message". */

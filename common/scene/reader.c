@@ -166,8 +166,15 @@ static bool read_parameters(sb_reader *reader, const sb_node *value, const sb_ta
     if (!schema->fields->name) {
         return sb_node_fail(value, reader->literals.error, "\"%s\" takes no value", schema->name);
     }
+    /* In "mass: 0" the fault is in "mass"; the file does not name the first key. */
+    sb_field *first = sb_arena_alloc(reader->scratch, 1, sizeof *first);
+    if (!first) {
+        return sb_fail_memory(reader->literals.error);
+    }
+    *first = *schema->fields;
+    first->name = schema->name;
     sb_schema_reset(schema, targets->record);
-    bool ok = read_field(reader, schema->fields, value, targets->record) &&
+    bool ok = read_field(reader, first, value, targets->record) &&
               check_required(reader, schema, value, schema->fields);
     convert_record(reader, schema, targets->record);
     return ok;

@@ -51,8 +51,8 @@ static const sb_schema particle = SCHEMA(sb_addition,
     KEY(sb_addition, lifetime, INTEGER, OPTIONAL),
     KEY(sb_addition, kind, TEXT, OPTIONAL),
     KEY(sb_addition, color, COLOR, OPTIONAL),
-    KEY(sb_addition, radius, NUMBER, OPTIONAL),
-    KEY(sb_addition, mass, NUMBER, OPTIONAL));
+    KEY(sb_addition, radius, NUMBER, OPTIONAL | SB_FIELD_POSITIVE),
+    KEY(sb_addition, mass, NUMBER, OPTIONAL | SB_FIELD_POSITIVE));
 
 static const sb_schema add = SCHEMA(sb_add_message, DEFAULTS(sb_add_message, .seq = SB_ABSENT),
     KEY(sb_add_message, particles, RECORD, REQUIRED | LIST, .schema = &particle),

@@ -42,12 +42,6 @@ def plant(tmp_path):
     return grow
 
 
-@pytest.mark.parametrize("scene", ["fountain", "snow", "garden", "fire", "festival"])
-def test_a_size_of_zero_leaves_the_scene_empty(scene):
-    states = simulate(scene, 200, "--set", "particles=0", "--every", 20, "--hash")
-    assert {state["count"] for state in states} == {0}
-
-
 def test_the_fountain_has_eight_jets_of_ten_drops_a_tick():
     drops = of_kind(last("fountain", 1), "ballistic")
     launched = [(drop["dx"], drop["dy"] - 1) for drop in drops]

@@ -96,6 +96,30 @@ def test_the_seed_is_one_unless_given(write):
     assert set(plain[0]) == {"tick", "count", "hash"}
 
 
+def test_refused_particles_get_a_warning(inputs):
+    file = inputs(add(1, x=1, y=1), add(1, x=1, y=1, kind="comet"), add(1, x=800, y=1))
+    done = run("simulate", "empty", "--input", file)
+    assert json.loads(done.stdout)["count"] == 1
+    assert "2 added particles were refused, the first on line 2" in done.stderr
+
+
+def test_a_fault_in_a_shorthand_names_the_key_that_was_written(write):
+    done = run("check", write(SPRAY + "      - mass: 0\n"), status=1)
+    assert ':15:15: "mass" must be above 0' in done.stderr
+
+
+@pytest.mark.parametrize("scene", [scene for scene in SCENES if scene != "mirrors"])
+def test_a_size_of_zero_leaves_the_scene_empty(scene):
+    states = simulate(scene, "--ticks", 200, "--set", "particles=0", "--every", 20, "--hash")
+    assert {state["count"] for state in states} == {0}
+
+
+@pytest.mark.parametrize("scene", ["empty", "wand", "fireworks"])
+def test_a_classic_scene_holds_about_its_size(scene):
+    (state,) = simulate(scene, "--ticks", 100, "--set", "particles=30000", "--hash")
+    assert state["count"] == pytest.approx(30000, rel=0.2)
+
+
 def test_max_particles_caps_the_scene_and_says_so(write):
     done = run("simulate", write(SPRAY), "--hash", "--set", "max-particles=7")
     assert json.loads(done.stdout)["count"] == 7
@@ -110,6 +134,8 @@ def test_max_particles_caps_the_scene_and_says_so(write):
         ('{"tick": 1, "type": "ping"}', '"add" or "pointer"'),
         ('{"tick": 1, "type": "add", "particles": [{"x": "1", "y": 1}]}', "x"),
         ('{"tick": 1, "type": "add", "particles": [{"x": NaN, "y": 1}]}', "x"),
+        (json.dumps(add(1, x=1, y=1, mass=0)), "mass"),
+        (json.dumps(add(1, x=1, y=1, radius=-1)), "radius"),
         ('{"tick": 1, "type": "add"', "did not find expected"),
         ("[1]", "one JSON object"),
     ],

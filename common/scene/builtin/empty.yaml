@@ -7,6 +7,12 @@ rate: 60
 time: ticks
 edges: remove
 
+settings:
+  particles:
+    default: 0
+    max: 4000000
+    help: Still streamers to start with.
+
 kinds:
   streamer: {}
   ballistic:
@@ -22,6 +28,12 @@ kinds:
           - lifetime: 2..10
           - hue:
               shared: true
+
+emitters:
+  - count: $particles
+    generators:
+      - position: [0..$width, 0..$height]
+      - hue: 0..360
 
 tools:
   wand:

@@ -7,6 +7,12 @@ rate: 20
 time: ticks
 edges: remove
 
+settings:
+  particles:
+    default: 60
+    max: 4000000
+    help: About how many are alive.
+
 look:
   exposure: 1.6
   glow: 1.4
@@ -29,11 +35,12 @@ kinds:
               shared: true
 
 emitters:
+  # One rocket a tick keeps about 300 particles alive.
   - kind: firework
-    count: 1
+    count: max(1, $particles / 300)
     start: 1
     every: 1
-    chance: 0.2
+    chance: min(1, $particles / 300)
     generators:
       - position: [0..$width, $height - 1]
       - velocity: [-5..5, 0]
