@@ -1,5 +1,5 @@
-/* A save is two errands: a copy of the world between two ticks, and then, while the room goes on,
- * its compression and storing. */
+/* A save is three errands: memory is made ready, the world is copied into it between two ticks, and
+ * the copy is compressed and stored. The room waits for the second alone. */
 #include "base/memory.h"
 #include "core/engine_state.h"
 #include "core/save.h"
@@ -8,7 +8,8 @@ typedef struct sb_saving {
     sb_errand errand;
     sb_engine *engine;
     sb_saver saver;
-    bool begun, failed;
+    size_t expected_bytes;
+    bool is_ready, failed;
     sb_recipe *recipe;
     sb_scene *scene;
     sb_save save;
@@ -16,14 +17,40 @@ typedef struct sb_saving {
     sb_error error;
 } saving;
 
+enum { GUESSED_BYTES_A_PARTICLE = 64 };
+
+/* Touching fresh pages takes several times as long as copying into them. */
+static void prepare_memory(sb_errand *errand, sb_executor *executor) {
+    (void)executor;
+    saving *work = SB_CONTAINER(errand, saving, errand);
+    uint8_t *place = sb_buffer_extend(&work->plain, work->expected_bytes);
+    if (place) {
+        memset(place, 0, work->expected_bytes);
+    }
+    sb_buffer_clear(&work->plain);
+}
+
+static void end_preparing(sb_errand *errand) {
+    saving *work = SB_CONTAINER(errand, saving, errand);
+    work->is_ready = true;
+    sb_room_release(work->engine->room);
+}
+
 bool sb_engine_save(sb_room *room, sb_saver saver) {
     sb_engine *engine = room->state;
     saving *work = room->stage && !engine->saving ? sb_alloc(1, sizeof *work) : NULL;
-    if (work) {
-        *work = (saving){.engine = engine, .saver = saver};
-        engine->saving = work;
+    if (!work) {
+        return false;
     }
-    return work;
+    *work = (saving){.errand = {prepare_memory, end_preparing, .blocks = true},
+                     .engine = engine,
+                     .saver = saver,
+                     .expected_bytes = room->particles * GUESSED_BYTES_A_PARTICLE};
+    work->errand.job.deadline_ns = room->server->now_ns + SB_SECOND;
+    engine->saving = work;
+    sb_room_hold(room);
+    sb_server_submit(room->server, &work->errand);
+    return true;
 }
 
 static void conclude(saving *work) {
@@ -32,6 +59,7 @@ static void conclude(saving *work) {
     room->server->metrics.saves += !work->failed;
     room->server->metrics.failed_saves += work->failed && !room->closed;
     work->saver.done(work->saver.context, room, &work->packed, work->failed ? &work->error : NULL);
+    sb_buffer_free(&work->plain);
     sb_buffer_free(&work->packed);
     sb_recipe_release(work->recipe);
     sb_scene_release(work->scene);
@@ -79,11 +107,11 @@ static void end_copying(sb_errand *errand) {
 
 bool sb_engine_begin_save(sb_engine *engine) {
     saving *work = engine->saving;
-    if (!work || work->begun) {
+    if (!work || !work->is_ready) {
         return false;
     }
     sb_room *room = engine->room;
-    work->begun = true;
+    work->is_ready = false;
     work->recipe = sb_recipe_retain(engine->recipe);
     work->scene = sb_scene_retain(engine->scene);
     work->save = (sb_save){.recipe = sb_recipe_bytes(work->recipe),
