@@ -56,7 +56,10 @@ static sb_color mean_color(const sb_image *image, patch area) {
 
 static void sample_picture(const void *parameters, const sb_births *births) {
     const picture *self = parameters;
-    uint64_t turn = births->tick / (uint64_t)SB_CLAMP(self->each + 0.5, 1, SB_FOREVER);
+    uint64_t each = (uint64_t)SB_CLAMP(self->each + 0.5, 1, SB_FOREVER);
+    uint64_t turn = self->each > 0 ? births->tick / each : 0;
+    /* Particles move in the tick of their birth, except at tick 0. */
+    int32_t rest_of_turn = (int32_t)(each - births->tick % each) - (births->tick == 0);
     const sb_image *image = &self->album.pictures[turn % self->album.count];
     const double *extent = births->program->extent;
     double aspect = (double)image->width / image->height;
@@ -68,20 +71,23 @@ static void sample_picture(const void *parameters, const sb_births *births) {
         block->position[0][i] += extent[0] / 2 + (area.left + area.width / 2 - 0.5) * width;
         block->position[1][i] += extent[1] / 2 + (area.top + area.height / 2 - 0.5) * height;
         block->color[i] = mean_color(image, area);
+        block->life[i] = self->each > 0 ? rest_of_turn : block->life[i];
     }
 }
 
 const sb_generator_class sb_picture_generator = {
     &(const sb_schema){
         "picture", "Lays a shot out as a picture in the middle of the scene, in its colours.",
-        sizeof(picture), &(const picture){.fill = 0.8, .each = 1},
+        sizeof(picture), &(const picture){.fill = 0.8},
         (const sb_field[]){
             {SB_FIELD(picture, image, TEXT),
              "A PNG or JPEG file, or a folder of them. Without one, a painted landscape."},
             {SB_FIELD(picture, fill, NUMBER), "The share of the scene's width or height it spans.",
              SB_FIELD_POSITIVE, .max = 10},
-            {SB_FIELD(picture, each, NUMBER), "How long each picture of a folder has its turn.",
-             SB_FIELD_POSITIVE, SB_UNIT_TIME, .max = 1e9},
+            {SB_FIELD(picture, each, NUMBER),
+             "How long each picture has its turn; its particles go when that ends. 0 means always "
+             "the first.",
+             .unit = SB_UNIT_TIME, .max = 1e9},
             {0}}},
     .generate = sample_picture};
 

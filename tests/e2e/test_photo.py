@@ -135,6 +135,10 @@ def test_a_large_picture_is_averaged_down(tmp_path, name, scale):
     assert_shows(tmp_path / name, patches(), tolerance=2)
 
 
+def test_no_tick_between_pictures_is_blank_or_doubled():
+    assert {len(tick) for tick in states("--ticks", 730, "--every", 1, particles=2)} == {2}
+
+
 def test_a_folder_is_shown_in_order_and_then_again(tmp_path):
     for name, color in zip(["2.PNG", "10.png"], COLORS):
         Image.new("RGB", (4, 4), color).save(tmp_path / name, "PNG")

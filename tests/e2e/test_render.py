@@ -94,7 +94,7 @@ def test_a_gif_loops_in_real_time_and_leaves_no_smears(dot, tmp_path):
     assert (animation.info["loop"], sum(delays), set(delays)) == (0, 500, {30, 40})
 
 
-@pytest.mark.parametrize("arguments", [("--raytrace", "--every", 20), ("--set", "particles=0")])
+@pytest.mark.parametrize("arguments", [("--raytrace", "--every", 20), ("--set", "particles=9")])
 def test_a_gif_stays_close_to_the_true_colours(tmp_path, arguments):
     for name in ["a.gif", "a.png"]:
         run(

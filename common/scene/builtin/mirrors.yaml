@@ -6,10 +6,10 @@ depth: 960
 
 settings:
   particles:
-    default: 11
+    default: 20
     min: 0
     max: 100000
-    help: How many beads stand in a row at the front.
+    help: How many spheres there are; those past the ninth are beads in a row at the front.
 
 look:
   sky: "#1b3a78"
@@ -75,17 +75,52 @@ kinds:
   mirror: {material: mirror, blend: alpha, radius: 130}
 
 emitters:
-  - {kind: mirror, count: 1, generators: [position: [480, 370, 580]]}
-  - {kind: chalk, count: 1, generators: [position: [310, 456, 330]]}
-  - {kind: satin, count: 1, generators: [position: [420, 456, 280]]}
-  - {kind: pearl, count: 1, generators: [position: [540, 456, 280]]}
-  - {kind: steel, count: 1, generators: [position: [650, 456, 330]]}
-  - {kind: ball, count: 1, generators: [position: [230, 420, 540], radius: 80, color: "#e0342c"]}
-  - {kind: ball, count: 1, generators: [position: [730, 420, 540], radius: 80, color: "#2468e0"]}
-  - {kind: ball, count: 1, generators: [position: [290, 440, 760], radius: 60, color: "#f2b21e"]}
-  - {kind: ball, count: 1, generators: [position: [670, 440, 760], radius: 60, color: "#28a85a"]}
+  - kind: mirror
+    count: min(1, $particles)
+    generators:
+      - position: [480, 370, 580]
+  - kind: chalk
+    count: min(1, max(0, $particles - 1))
+    generators:
+      - position: [310, 456, 330]
+  - kind: satin
+    count: min(1, max(0, $particles - 2))
+    generators:
+      - position: [420, 456, 280]
+  - kind: pearl
+    count: min(1, max(0, $particles - 3))
+    generators:
+      - position: [540, 456, 280]
+  - kind: steel
+    count: min(1, max(0, $particles - 4))
+    generators:
+      - position: [650, 456, 330]
   - kind: ball
-    count: $particles
+    count: min(1, max(0, $particles - 5))
+    generators:
+      - position: [230, 420, 540]
+      - radius: 80
+      - color: "#e0342c"
+  - kind: ball
+    count: min(1, max(0, $particles - 6))
+    generators:
+      - position: [730, 420, 540]
+      - radius: 80
+      - color: "#2468e0"
+  - kind: ball
+    count: min(1, max(0, $particles - 7))
+    generators:
+      - position: [290, 440, 760]
+      - radius: 60
+      - color: "#f2b21e"
+  - kind: ball
+    count: min(1, max(0, $particles - 8))
+    generators:
+      - position: [670, 440, 760]
+      - radius: 60
+      - color: "#28a85a"
+  - kind: ball
+    count: max(0, $particles - 9)
     generators:
       - line: {from: [250, 488, 150], to: [710, 488, 150], even: true}
       - hue: 0..360

@@ -31,6 +31,21 @@ kinds:
           after: 75
           flight: 40
           speed: 1..4
+  ballistic:
+    material: light
+    gravity: [0, 1]
+  firework:
+    material: light
+    gravity: [0, 1]
+    essential: true
+    on_death:
+      - kind: spark
+        count: 50
+        generators:
+          - velocity: [-3..3, -3..3]
+          - lifetime: 2..10
+          - hue:
+              shared: true
   spark:
     material: light
 
@@ -42,7 +57,6 @@ emitters:
       - picture:
           image: $image
           each: 180
-      - lifetime: 179
 
 tools:
   sparkler:
