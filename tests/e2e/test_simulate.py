@@ -108,7 +108,7 @@ def test_a_fault_in_a_shorthand_names_the_key_that_was_written(write):
     assert ':15:15: "mass" must be above 0' in done.stderr
 
 
-@pytest.mark.parametrize("scene", [scene for scene in SCENES if scene != "mirrors"])
+@pytest.mark.parametrize("scene", SCENES)
 def test_a_size_of_zero_leaves_the_scene_empty(scene):
     states = simulate(scene, "--ticks", 200, "--set", "particles=0", "--every", 20, "--hash")
     assert {state["count"] for state in states} == {0}
@@ -118,6 +118,19 @@ def test_a_size_of_zero_leaves_the_scene_empty(scene):
 def test_a_classic_scene_holds_about_its_size(scene):
     (state,) = simulate(scene, "--ticks", 100, "--set", "particles=30000", "--hash")
     assert state["count"] == pytest.approx(30000, rel=0.2)
+
+
+def test_the_torch_burns_in_a_fire_of_size_zero(inputs):
+    file = inputs({"tick": 1, "type": "pointer", "x": 400, "y": 300, "down": True})
+    (state,) = simulate("fire", "--ticks", 5, "--set", "particles=0", "--input", file)
+    assert "flame" in {particle["kind"] for particle in state["particles"]}
+
+
+@pytest.mark.parametrize("scene", ["empty", "fireworks", "fountain", "wand", "snow", "photo"])
+def test_the_classic_scenes_take_the_classic_kinds(inputs, scene):
+    file = inputs(add(1, x=9, y=9, kind="ballistic"), add(1, x=9, y=9, kind="firework", lifetime=0))
+    (state,) = simulate(scene, "--ticks", 1, "--set", "particles=0", "--input", file)
+    assert (state["particles"][0]["dy"], state["count"]) == (1, 51)
 
 
 def test_max_particles_caps_the_scene_and_says_so(write):

@@ -146,7 +146,7 @@ tools:
     help: Hold to carry a flame.
     on_hold:
       - kind: flame
-        rate: $particles / 8
+        rate: max(875, $particles / 8)
         generators:
           - sphere: 12
           - lifetime: 0.3..0.7
