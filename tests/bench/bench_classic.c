@@ -52,12 +52,12 @@ static void fill_stock(workload *load, int shortest, int longest) {
     }
 }
 
-/* Starts with ages spread evenly and runs two lifetimes, so that deaths come at a steady rate and
- * the list's cells lie as scattered as they do in use. */
+/* Starts with ages spread evenly and runs a whole lifetime more, so that deaths come at a steady
+ * rate and the list's cells lie as scattered as they do in use. */
 static void settle(workload *load, void (*tick)(void *), int shortest, int longest) {
     size_t particles = load->particles;
     int ramp = (shortest + longest) / 2;
-    for (int n = 1; n <= ramp + 2 * longest; n++) {
+    for (int n = 1; n <= ramp + longest; n++) {
         load->particles = particles * (size_t)SB_MIN(n, ramp) / (size_t)ramp;
         tick(load);
     }

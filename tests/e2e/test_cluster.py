@@ -112,9 +112,13 @@ def test_rooms_pause_without_redis_and_go_on_when_it_comes_back_empty(cluster):
     cluster.grow(2)
     viewer = mark(cluster)
     cluster.redis.close()
-    eventually(
-        lambda: "Redis" in run("dump", viewer.node.address, "--frames=1", status=None).stderr
-    )
+
+    def is_refused():
+        with viewer.node.connect() as joiner:
+            joiner.send("hello", version=1)
+            return "Redis" in joiner.receive().get("message", "")
+
+    eventually(is_refused)
 
     def tick():
         viewer.send("stats")
@@ -140,9 +144,13 @@ def test_rooms_pause_while_redis_hangs_and_go_on_where_they_were(cluster):
     viewer = mark(cluster)
     assert all("main" in node.rooms() for node in cluster.nodes)
     cluster.redis.process.send_signal(signal.SIGSTOP)
-    eventually(
-        lambda: "Redis" in run("dump", viewer.node.address, "--frames=1", status=None).stderr
-    )
+
+    def is_refused():
+        with viewer.node.connect() as joiner:
+            joiner.send("hello", version=1)
+            return "Redis" in joiner.receive().get("message", "")
+
+    eventually(is_refused)
     viewer.send("stats")
     paused_at = viewer.expect("stats")["tick"]
     assert all("main" in node.rooms() for node in cluster.nodes)

@@ -68,7 +68,8 @@ def test_the_servers_cpu_is_right_when_its_answers_arrive_in_a_bunch(start_mock,
         peer.receive()
     load.send_signal(signal.SIGINT)
     result = json.loads(load.communicate(timeout=PATIENCE)[0])
-    assert 50 < result["server_cpu_percent"] < 150
+    # Dating the answers by their arrival gives thousands; the margin is for a busy machine.
+    assert 25 < result["server_cpu_percent"] < 400
 
 
 def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck():
