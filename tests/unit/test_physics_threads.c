@@ -67,7 +67,7 @@ TEST(a_reload_does_not_double_a_scenes_bodies) {
 
 TEST(a_steady_tick_allocates_nothing) {
     for (size_t i = 0; i < SB_COUNT(scenes); i++) {
-        sb_world *world = lab_start(scenes[i][0], "");
+        sb_world *world = lab_start(scenes[i][0], "particles=150");
         lab_run(world, 300);
         uint64_t allocations = sb_memory_allocations();
         lab_run(world, 100);
