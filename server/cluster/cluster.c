@@ -244,6 +244,7 @@ bool sb_cluster_start(uv_loop_t *loop, sb_server *server, const sb_flags *flags,
         free_cluster(&cluster->extension);
         return false;
     }
+    server->is_node = true;
     sb_server_extend(server, &cluster->extension);
     return true;
 }

@@ -60,7 +60,7 @@ typedef struct sb_extension {
     sb_ring link;
 } sb_extension;
 
-/* Other parts may read all of this, and write `nodes` and `node_urls`. */
+/* Other parts may read all of this, and write `nodes`, `node_urls` and `is_node`. */
 struct sb_server {
     sb_config config;
     uint64_t now_ns;
@@ -68,6 +68,7 @@ struct sb_server {
     size_t room_count, connection_count;
     sb_server_metrics metrics;
     sb_list nodes, node_urls; /* const char *, borrowed: for `welcome`. */
+    bool is_node; /* Of a cluster, even while it is the only one. */
     bool stopping, stopped;
 
     sb_runner *run;

@@ -39,7 +39,7 @@ typedef struct {
 static sb_site_outcome respond(const exchange *with, const char *status, const char *type,
                                const char *headers, sb_bytes body) {
     /* A page on a cluster's node asks the other nodes whether they are up before it moves. */
-    const char *reach = with->server->nodes.count ? " http: https:" : "";
+    const char *reach = with->server->is_node ? " http: https:" : "";
     sb_buffer_printf(with->out,
                      "HTTP/1.1 %s\r\n%sContent-Type: %s\r\nContent-Length: %zu\r\n"
                      "Content-Security-Policy: default-src 'none'; script-src 'self'; "

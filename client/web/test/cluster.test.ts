@@ -38,7 +38,8 @@ const redis = runs ? await startRedis() : "";
 
 test("the page follows a redirect, and moves on when its node dies", { skip }, async (t) => {
   const token = "play-token-for-tests";
-  const [flags, variables] = [["--redis", redis, "--lease", "2"], { SKYBURST_PLAY_TOKEN: token }];
+  // The lease outlasts the page's retries, so the other node first sends it back to the dead one.
+  const [flags, variables] = [["--redis", redis, "--lease", "4"], { SKYBURST_PLAY_TOKEN: token }];
   const scenario = await Scenario.start(t, browser, flags, variables);
   const owner = scenario.server;
   const witness = new Client(owner, { token, paused: true });

@@ -17,6 +17,17 @@ const PROBE_MS = 2000;
 
 const roomInAddress = () => /^\/r\/([^/]+)/.exec(location.pathname)?.[1];
 
+/** Going to a node that is down would leave the user on the browser's error page. */
+async function isUp(node: string): Promise<boolean> {
+  const signal = AbortSignal.timeout(PROBE_MS);
+  try {
+    await fetch(new URL("/healthz", node), { mode: "no-cors", signal });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export class Page {
   private readonly identity = new Identity();
   private readonly notices = new Notices();
@@ -120,8 +131,15 @@ export class Page {
     if (message.type === "rooms") this.lobby.showRooms(message.rooms);
     if (message.type === "scenes") this.lobby.showScenes(message.scenes);
     if (message.type !== "redirect") return;
-    if (message.url && /^https?:\/\//.test(message.url)) return this.moveTo(message.url);
+    if (message.url && /^https?:\/\//.test(message.url)) return void this.follow(message.url);
     this.reason = `This room is on ${message.address}, which serves no page.`;
+    this.session.link.lose();
+  }
+
+  /** A node that has just died keeps its rooms until its lease ends, so ask again until then. */
+  private async follow(node: string): Promise<void> {
+    if (await isUp(node)) return this.moveTo(node);
+    this.reason = "This room is moving to another server.";
     this.session.link.lose();
   }
 
@@ -135,13 +153,8 @@ export class Page {
     this.notices.status(`${this.reason} Reconnecting…`.trim());
     const nodes = this.session.welcome?.node_urls ?? [];
     if (failures < FAILURES_BEFORE_MOVING || !nodes.length) return;
-    // Going to a node that is down too would leave the user on the browser's error page.
     const node = nodes[failures % nodes.length];
-    const signal = AbortSignal.timeout(PROBE_MS);
-    fetch(new URL("/healthz", node), { mode: "no-cors", signal }).then(
-      () => this.session.link.isOpen || this.moveTo(node),
-      () => undefined,
-    );
+    void isUp(node).then((up) => up && !this.session.link.isOpen && this.moveTo(node));
   }
 
   private async refused({ code, message, fatal }: Refusal, final: boolean): Promise<void> {
