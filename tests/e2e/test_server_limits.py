@@ -112,13 +112,12 @@ def test_rooms_stay_within_the_memory_budget_and_the_server_goes_on(start_server
     server = start_server("--room", "main=empty", "--max-memory", 8)
     admin = server.admin()
     settings = [{"key": "particles", "value": "100000"}, {"key": "load", "value": "steady"}]
-    made = []
-    while "--max-memory" not in server.log():
-        assert len(made) < 100
-        made.append(f"r{len(made)}")
-        admin.ask("create", room=made[-1], scene="stress", settings=settings)
+    made = [f"r{n}" for n in range(20)]
+    for room in made:
+        admin.ask("create", room=room, scene="stress", settings=settings)
         admin.send("stats")
         assert admin.expect("stats")["allocated_bytes"] <= 8 << 20
+    eventually(lambda: "--max-memory" in server.log())
     for room in made:
         admin.ask("close", room=room)
     assert server.join("wand").expect("frame")["tick"] > 0
