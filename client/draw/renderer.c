@@ -85,7 +85,8 @@ static bool fit(sb_renderer *renderer, int width, int height, sb_error *error) {
     renderer->remembers = false;
     sb_rgb *memory = renderer->memory = sb_alloc(3 * pixels + bloom + width + 8, sizeof *memory);
     if (!memory) {
-        return sb_fail_memory(error);
+        sb_fail_memory(error);
+        return false;
     }
     renderer->afterimage = memory + 2 * pixels;
     renderer->bloom = memory + 3 * pixels;
