@@ -22,6 +22,8 @@ inside() {
     local tree=$folder/$1 variables=(HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/bin:/usr/sbin)
     cat >"$tree/step.sh"
     cp "$here/smoke.sh" "$tree/"
+    # An installer writes this file, and debootstrap does not.
+    echo "127.0.0.1 localhost" >"$tree/etc/hosts"
     if [[ -n ${NODE_EXTRA_CA_CERTS:-} ]]; then
         cp "$NODE_EXTRA_CA_CERTS" "$tree/site.pem"
         variables+=(NODE_EXTRA_CA_CERTS=/site.pem)
