@@ -68,7 +68,7 @@ struct sb_server {
     size_t room_count, connection_count;
     sb_server_metrics metrics;
     sb_list nodes, node_urls; /* const char *, borrowed: for `welcome`. */
-    bool is_node; /* Of a cluster, even while it is the only one. */
+    bool is_node;             /* Of a cluster, even while it is the only one. */
     bool stopping, stopped;
 
     sb_runner *run;
