@@ -19,7 +19,8 @@ enum {
 };
 
 struct sb_connection {
-    sb_connection_options options; /* Its address is the one that the user gave. */
+    sb_connection_options options;
+    sb_nodes own_nodes;
     sb_arena texts;
     sb_address address;
     uv_timer_t timer; /* Beats while there is a socket; otherwise waits to dial. */
@@ -42,26 +43,17 @@ static void hang_up(sb_connection *connection) {
 }
 
 /* An address from a server never changes the room. */
-static bool aim(sb_connection *connection, const char *host_and_port, sb_error *error) {
-    sb_address next;
-    if (!sb_address_parse_host(&next, host_and_port, error)) {
-        return false;
-    }
-    memcpy(next.room, connection->address.room, sizeof next.room);
-    connection->address = next;
-    return true;
+static void aim(sb_connection *connection, const sb_address *node) {
+    memcpy(connection->address.host, node->host, sizeof node->host);
+    connection->address.port = node->port;
 }
 
-/* Goes round the cluster's nodes and the user's address, more slowly on each round. The jitter
- * keeps a crowd from coming back all at once. */
+/* Goes round the nodes, more slowly on each round. The jitter keeps a crowd from coming back all
+ * at once. */
 static uint64_t plan_retry(sb_connection *connection) {
-    sb_list nodes = connection->welcome.welcome.nodes;
-    size_t turn = connection->failures % (nodes.count + 1);
-    size_t round = connection->failures++ / (nodes.count + 1);
-    connection->address = connection->options.address;
-    if (turn < nodes.count) {
-        aim(connection, ((const char *const *)nodes.items)[turn], NULL);
-    }
+    const sb_nodes *nodes = connection->options.nodes;
+    size_t round = connection->failures++ / sb_nodes_size(nodes);
+    aim(connection, sb_nodes_at(nodes, connection->failures));
     uint64_t delay_ms = SB_MIN((uint64_t)FIRST_RETRY_MS << SB_MIN(round, 8), LONGEST_RETRY_MS);
     delay_ms -= uv_hrtime() / 1000 % (delay_ms / 2);
     uv_timer_start(&connection->timer, dial, delay_ms, 0);
@@ -73,6 +65,12 @@ static bool time_may_mend(sb_code code) {
            code == SB_CODE_TIMEOUT || code == SB_CODE_SHUTTING_DOWN;
 }
 
+/* A new connection has not failed until every node that is known has failed it. */
+static bool has_nodes_to_try(const sb_connection *connection, sb_code code) {
+    return !sb_connection_welcome(connection) && time_may_mend(code) && code != SB_CODE_FULL &&
+           connection->failures + 1 < sb_nodes_size(connection->options.nodes);
+}
+
 static void go_down(sb_connection *connection, sb_code code, const char *cause) {
     const sb_connection_options *options = &connection->options;
     char address[SB_ADDRESS_TEXT];
@@ -81,6 +79,10 @@ static void go_down(sb_connection *connection, sb_code code, const char *cause) 
             sb_address_text(&connection->address, address), cause);
     hang_up(connection);
     connection->redirects = 0;
+    if (has_nodes_to_try(connection, code)) {
+        plan_retry(connection);
+        return;
+    }
     bool wanted = options->persist || (options->reconnect && sb_connection_welcome(connection));
     sb_outage outage = {reason.message, code, .final = !wanted || !time_may_mend(code)};
     outage.retry_ms = outage.final ? 0 : plan_retry(connection);
@@ -135,7 +137,7 @@ static bool take_pong(sb_connection *connection, sb_bytes id) {
 
 static void beat(uv_timer_t *timer) {
     sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
-    bool has_others = connection->welcome.welcome.nodes.count > 0;
+    bool has_others = sb_nodes_size(connection->options.nodes) > 1;
     connection->silent_beats =
         sb_socket_heard(connection->socket) ? 0 : connection->silent_beats + 1;
     connection->waiting_beats += !connection->joined && !connection->held;
@@ -149,13 +151,15 @@ static void beat(uv_timer_t *timer) {
 }
 
 static void follow(sb_connection *connection, const sb_redirect *redirect) {
+    sb_address node;
     sb_error error;
     if (connection->redirects == MOST_REDIRECTS) {
         go_down(connection, SB_CODE_NONE, "too many redirects");
-    } else if (!aim(connection, redirect->address, &error)) {
+    } else if (!sb_address_parse_host(&node, redirect->address, &error)) {
         on_lost(connection, error.message, true);
     } else {
         hang_up(connection);
+        aim(connection, &node);
         uv_timer_start(&connection->timer, dial, connection->redirects++ * FIRST_RETRY_MS, 0);
     }
 }
@@ -168,6 +172,8 @@ static void take_welcome(sb_connection *connection, sb_message *message, sb_byte
     sb_message last = connection->welcome;
     connection->welcome = *message;
     *message = last;
+    sb_nodes_learn(connection->options.nodes, &connection->address,
+                   connection->welcome.welcome.nodes);
     connection->joined = true;
     connection->switching = false;
     connection->failures = connection->redirects = connection->waiting_beats = 0;
@@ -236,6 +242,7 @@ static bool keep_text(sb_connection *connection, const char **text) {
 static void destroy(uv_handle_t *timer) {
     sb_connection *connection = SB_CONTAINER(timer, sb_connection, timer);
     sb_message_free(&connection->welcome);
+    sb_nodes_free(&connection->own_nodes);
     sb_arena_free(&connection->texts);
     sb_buffer_free(&connection->out);
     sb_buffer_free(&connection->ping_id);
@@ -248,7 +255,9 @@ sb_connection *sb_connection_open(uv_loop_t *loop, const sb_connection_options *
         return NULL;
     }
     connection->options = *options;
-    connection->address = options->address;
+    connection->own_nodes.home = connection->address = options->address;
+    connection->options.nodes = options->nodes ? options->nodes : &connection->own_nodes;
+    aim(connection, sb_nodes_at(connection->options.nodes, 0));
     if (!keep_text(connection, &connection->options.hello.name) ||
         !keep_text(connection, &connection->options.hello.token)) {
         destroy((uv_handle_t *)&connection->timer);
@@ -290,9 +299,7 @@ bool sb_connection_send_body(sb_connection *connection, sb_bytes body) {
 }
 
 void sb_connection_join(sb_connection *connection, const char *room) {
-    sb_address *home = &connection->options.address;
-    snprintf(home->room, sizeof home->room, "%s", room);
-    memcpy(connection->address.room, home->room, sizeof home->room);
+    snprintf(connection->address.room, sizeof connection->address.room, "%s", room);
     connection->options.no_hello = false;
     if (connection->open) {
         connection->switching = true;

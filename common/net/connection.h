@@ -6,7 +6,7 @@
 
 #include <uv.h>
 
-#include "net/address.h"
+#include "net/nodes.h"
 
 typedef struct sb_connection sb_connection;
 
@@ -27,6 +27,11 @@ typedef struct {
     bool reconnect, persist;
 
     bool quiet; /* Ping only a silent server, instead of measuring the round trip each second. */
+
+    /* Borrowed, and then `address` gives only the room; or NULL for its own. Connections that
+     * share them start at the node that last welcomed any of them, so none is left behind when a
+     * cluster's nodes change. */
+    sb_nodes *nodes;
 
     void *user;
     void (*on_open)(void *user); /* Each socket, once connected. May be NULL. */

@@ -16,9 +16,8 @@ typedef struct {
     uint64_t listed_ns;
 } service;
 
-sb_connection *sb_relay_connect(const sb_relay *relay, const char *room,
-                                sb_connection_options options) {
-    options.address = relay->upstream;
+sb_connection *sb_relay_connect(sb_relay *relay, const char *room, sb_connection_options options) {
+    options.nodes = &relay->upstream;
     snprintf(options.address.room, sizeof options.address.room, "%s", room);
     options.hello.token = options.hello.token ? options.hello.token : relay->token;
     options.quiet = true;
@@ -118,6 +117,7 @@ static bool stop(sb_extension *extension) {
 static void release(sb_extension *extension) {
     service *self = SB_CONTAINER(extension, service, extension);
     sb_packet_release(self->listing);
+    sb_nodes_free(&self->relay.upstream);
     sb_free(self);
 }
 
@@ -128,7 +128,7 @@ bool sb_relay_start(uv_loop_t *loop, sb_server *server, const sb_address *upstre
         return sb_fail_memory(error);
     }
     self->extension = (sb_extension){.intercept = intercept, .stop = stop, .free = release};
-    self->relay = (sb_relay){loop, server, *upstream, token};
+    self->relay = (sb_relay){loop, server, {*upstream}, token};
     sb_ring_init(&self->relay.parting);
     sb_server_extend(server, &self->extension);
 

@@ -18,15 +18,14 @@ bool sb_relay_start(uv_loop_t *loop, sb_server *server, const sb_address *upstre
 typedef struct {
     uv_loop_t *loop;
     sb_server *server;
-    sb_address upstream;
+    sb_nodes upstream;
     const char *token; /* To watch with. */
     sb_ring parting;   /* Uplinks whose peers have left. */
     size_t parting_count;
 } sb_relay;
 
 /* Connects upstream. `options` needs no address, and its token defaults to the relay's. */
-sb_connection *sb_relay_connect(const sb_relay *relay, const char *room,
-                                sb_connection_options options);
+sb_connection *sb_relay_connect(sb_relay *relay, const char *room, sb_connection_options options);
 
 /* For a connection's callbacks, which come from outside the server and must bring it the time. */
 static inline void sb_relay_wake(const sb_relay *relay) {

@@ -99,6 +99,19 @@ static void on_message(void *user, const sb_message *message, sb_bytes body) {
     }
 }
 
+/* A second socket means a redirect, and the node that was left will send no reply. */
+static void on_open(void *user) {
+    uplink *self = user;
+    bool has_moved = self->joined;
+    self->joined = false;
+    if (has_moved && !self->peer) {
+        destroy(self);
+    } else if (has_moved && self->peer->busy) {
+        sb_relay_wake(self->relay);
+        refuse_request(self->peer, self->request_id, "the room has moved to another node");
+    }
+}
+
 static bool is_about_conduct(sb_code code) {
     return code == SB_CODE_BAD_MESSAGE || code == SB_CODE_TOO_LARGE || code == SB_CODE_TOO_FAST ||
            code == SB_CODE_KICKED;
@@ -134,6 +147,7 @@ static uplink *dial(sb_relay *relay, sb_peer *peer) {
                                                    .paused = true,
                                                    .id = (int64_t)peer->id},
                                          .user = self,
+                                         .on_open = on_open,
                                          .on_message = on_message,
                                          .on_outage = on_outage};
         self->relay = relay;

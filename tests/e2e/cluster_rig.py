@@ -55,7 +55,14 @@ class Cluster:
         """Adds nodes, and waits until `main`'s welcome names all the others."""
         for _ in range(count):
             self.add(*arguments)
-        eventually(lambda: len(self.join("main").welcome["nodes"]) == len(self.nodes) - 1)
+
+        def is_whole():
+            with self.join("main") as viewer:
+                return set(viewer.welcome["nodes"]) == {
+                    node.address for node in self.nodes if node is not viewer.node
+                }
+
+        eventually(is_whole, "every node")
 
     def node(self, address):
         return next(node for node in self.nodes if node.address == address)

@@ -17,10 +17,16 @@ def cleanup():
 
 @pytest.fixture
 def start_server(cleanup):
-    """Starts a harness.Server with the given arguments."""
-    return lambda *arguments, **options: cleanup.enter_context(
-        harness.Server(*arguments, **options)
-    )
+    """Starts a harness.Server with the given arguments. A test that fails shows its log."""
+
+    def start(*arguments, **options):
+        server = cleanup.enter_context(harness.Server(*arguments, **options))
+        cleanup.callback(
+            lambda: print(f"The log of {server.address} ends:\n{server.log()[-2000:]}")
+        )
+        return server
+
+    return start
 
 
 @pytest.fixture

@@ -260,6 +260,9 @@ class MockServer:
         """Accepts a client, and answers its hello."""
         peer = self.accept()
         peer.hello = peer.expect("hello")
+        return self.greet(peer, **keys)
+
+    def greet(self, peer, **keys):
         stage = dict(scene="empty", width=800, height=600, depth=0, rate=60)
         seat = dict(version=1, id=1, role="play", room=peer.hello.get("room", "main"), tick=0)
         peer.send("welcome", **{**stage, **seat, **keys})

@@ -148,6 +148,16 @@ def test_a_redirect_is_followed_with_the_same_hello(start_mock, spawn):
     assert lines(finish(dump, 0)[0])[0]["particles"][0]["x"] == 1.5
 
 
+def test_a_client_returns_to_the_node_that_it_was_sent_to(start_mock, spawn):
+    entry, owner = start_mock(), start_mock()
+    spawn("load", entry.address, "--seconds=600")
+    entry.accept().send("redirect", address=owner.address)
+    peer = owner.welcome()
+    entry.close()
+    peer.close()
+    assert owner.accept().expect("hello")["room"] == "main"
+
+
 def test_a_damaged_frame_brings_a_request_for_a_key_frame(start_mock, spawn):
     mock = start_mock()
     dump = spawn("dump", mock.address, "--frames=1")

@@ -205,6 +205,22 @@ def test_watch_follows_a_redirect_and_outlives_the_two_nodes_it_has_met(cluster,
     assert greet("afterwards") is last
 
 
+def test_a_relay_outlives_the_node_that_it_was_given(cluster, start_server):
+    cluster.grow(2)
+    owner = mark(cluster).node
+    relay = start_server("--relay", owner.address, "--idle-timeout", 0.05)
+    relay.join().close()
+    eventually(lambda: "nobody is in it" in relay.log())
+    assert cluster.remove(owner, signal.SIGTERM) == 0
+    cluster.join("main")
+
+    assert "main" in relay.rooms()
+    player = relay.join()
+    player.send("add", particles=MARKS[:1])
+    player.expect("frame", lambda frame: frame["count"] == len(MARKS) + 1)
+    assert relay.join("wand").welcome["scene"] == "wand"
+
+
 def test_a_cluster_that_stops_whole_comes_back_and_sets_a_damaged_save_aside(cluster):
     cluster.grow(1)
     mark(cluster)
@@ -228,13 +244,14 @@ def test_load_on_three_nodes_and_two_relays_rides_out_every_failure(cluster, sta
     relayed = [relay.join() for relay in relays]
 
     def owner():
-        """Waits until the direct load and the relays' two streams each are in one room again."""
+        """Waits until all are in one room again: this viewer, the direct load, and for each relay
+        two streams, a connection that takes none, and its load's probe."""
 
         def is_full():
             with cluster.join("main") as viewer:
-                frame = viewer.expect("frame")
-                assert_marked(frame)
-                return frame["viewers"] > 20 + 2 * 2 and viewer.node
+                assert_marked(viewer.expect("frame"))
+                viewer.send("stats")
+                return viewer.expect("stats")["viewers"] == 1 + 20 + 2 * 4 and viewer.node
 
         return eventually(is_full, "the load")
 

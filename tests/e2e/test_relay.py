@@ -232,6 +232,43 @@ def test_viewers_ride_out_an_upstream_restart(start_server, relay_of, how):
     harness.eventually(input_arrives)
 
 
+def follow_mock(relay, mock):
+    """Returns a viewer of the relay, and upstream's end of the connection that takes no frames."""
+    viewer = relay.connect()
+    viewer.send("hello", version=1, token=harness.ADMIN_TOKEN)
+    watch = mock.welcome()
+    watch.expect("stats")
+    watch.send("stats", tick=0, particles=0)
+    viewer.expect("welcome")
+    return viewer, watch
+
+
+def test_a_stream_finds_a_node_that_only_another_connection_was_told_of(start_mock, relay_of):
+    old, new = start_mock(), start_mock()
+    viewer, watch = follow_mock(relay_of(old), old)
+    old.welcome(scene="told the stream")
+    viewer.expect("welcome")
+    old.greet(watch, scene="told the other", nodes=[new.address])
+    viewer.expect("welcome")
+    old.close()
+    hellos = [new.welcome().hello for _ in range(2)]
+    assert sorted(bool(hello.get("paused")) for hello in hellos) == [False, True]
+
+
+def test_a_request_is_answered_when_its_room_moves_away(start_mock, relay_of):
+    old, new = start_mock(), start_mock()
+    admin, _ = follow_mock(relay_of(old), old)
+    old.welcome()
+    admin.send("clear", id=5)
+    uplink = old.welcome()
+    uplink.expect("clear")
+    uplink.send("redirect", address=new.address)
+    reply = admin.expect("reply")
+    assert (reply["id"], reply["ok"]) == (5, False) and "moved" in reply["message"]
+    admin.send("clear", id=6)
+    assert new.welcome().expect("clear")["id"] == 6
+
+
 def test_a_relay_whose_upstream_is_away_says_so(start_server):
     relay = start_server("--relay", f"127.0.0.1:{harness.free_port()}")
     for command in (["rooms"], ["dump", "--frames", 1]):
