@@ -85,6 +85,17 @@ static bool is_settled(const witness *self, const sb_bot *bots, size_t count) {
     return self->done;
 }
 
+/* In a cluster, the node that the user named may be gone by now. */
+static sb_address present_address(const sb_crowd *crowd, const sb_bot *bots, size_t count) {
+    const sb_bot *newest = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (bots[i].connection && (!newest || bots[i].frame_ns > newest->frame_ns)) {
+            newest = &bots[i];
+        }
+    }
+    return newest ? *sb_connection_address(newest->connection) : crowd->address;
+}
+
 void sb_audit_run(sb_crowd *crowd, sb_bot *bots, size_t count, sb_load_result *result) {
     witness self = {.decoder = sb_decoder_new()};
     sb_buffer *backlogs = sb_alloc(count, sizeof *backlogs);
@@ -92,8 +103,8 @@ void sb_audit_run(sb_crowd *crowd, sb_bot *bots, size_t count, sb_load_result *r
     if (self.decoder && backlogs) {
         self.connection = sb_connection_open(
             crowd->loop,
-            &(sb_connection_options){crowd->address, hello, .user = &self, .on_message = on_message,
-                                     .on_outage = on_outage});
+            &(sb_connection_options){present_address(crowd, bots, count), hello, .user = &self,
+                                     .on_message = on_message, .on_outage = on_outage});
     }
     for (size_t i = 0; self.connection && i < count; i++) {
         bots[i].backlog = bots[i].decoder ? &backlogs[i] : NULL;

@@ -227,12 +227,13 @@ static sb_message scripted_input(const sb_bot *bot, const sb_stage *stage, int64
 static void send_input(sb_bot *bot, uint64_t now_ns) {
     const sb_welcome *welcome = sb_connection_welcome(bot->connection);
     sb_bot_inputs *inputs = bot->inputs;
-    if (!welcome || (bot->role == SB_BOT_PROBE && welcome->role == SB_ROLE_VIEW) ||
-        inputs->sent - inputs->shown == SB_BOT_INPUTS) {
+    if (!welcome || (bot->role == SB_BOT_PROBE && welcome->role == SB_ROLE_VIEW)) {
         return;
     }
-    sb_message input = scripted_input(bot, &welcome->stage, inputs->sent + 1);
-    if (sb_connection_send(bot->connection, &input)) {
+    /* With no place to time another, it repeats the last: a relay may have dropped them all. */
+    bool has_place = inputs->sent - inputs->shown < SB_BOT_INPUTS;
+    sb_message input = scripted_input(bot, &welcome->stage, inputs->sent + has_place);
+    if (sb_connection_send(bot->connection, &input) && has_place) {
         inputs->ring[++inputs->sent % SB_BOT_INPUTS].sent_ns = now_ns;
     }
 }

@@ -72,6 +72,27 @@ def test_the_servers_cpu_is_right_when_its_answers_arrive_in_a_bunch(start_mock,
     assert 25 < result["server_cpu_percent"] < 400
 
 
+def test_a_player_whose_inputs_are_all_lost_goes_on_sending(start_mock, spawn):
+    mock = start_mock()
+    spawn("load", mock.address, "--encoding=plain", "--settle=0", "--seconds=600", "--json")
+    peer = mock.welcome()
+    for seq in range(1, 257):
+        assert peer.expect("add")["seq"] == seq
+        peer.send_bytes(plain_frame(seq))
+    assert peer.expect("add")["seq"] == 256
+    peer.send("applied", seq=256, tick=1256)
+    peer.expect("add", lambda add: add["seq"] == 257)
+
+
+def test_frames_are_still_compared_when_the_node_that_was_named_is_gone(server, start_mock, spawn):
+    entry = start_mock()
+    load = spawn("load", entry.address, "--viewers=1", "--settle=0.1", "--seconds=1", "--json")
+    peer = entry.accept()
+    entry.listener.close()
+    peer.send("redirect", address=server.address)
+    assert json.loads(load.communicate(timeout=PATIENCE)[0])["compared_frames"] > 0
+
+
 def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck():
     # Each frame is made once and decoded eight times, so the tester is the slower on any machine.
     room = ("--particles=300000", "--set=rate=240", "--viewers=8", "--verify=8")
