@@ -51,28 +51,20 @@ static inline char *pack_group(char *to, const char *from, unsigned gone, size_t
 
 #endif
 
-static inline size_t pack(char *to, const char *from, const uint64_t *removed, size_t count,
-                          size_t width) {
+size_t SB_KERNEL(sb_pack_32)(void *to, const void *from, const uint64_t *removed, size_t count) {
+    const size_t width = 4, groups = count / 8;
     const uint8_t *gone = (const uint8_t *)removed;
+    const char *source = from;
     char *end = to;
-    size_t groups = count / 8;
 #pragma GCC unroll 2
     for (size_t group = 0; group < groups; group++) {
-        end = pack_group(end, from + group * 8 * width, gone[group], width);
+        end = pack_group(end, source + group * 8 * width, gone[group], width);
     }
     if (count % 8) {
-        end = pack_group(end, from + groups * 8 * width, (gone[groups] | 255 << count % 8) & 255,
+        end = pack_group(end, source + groups * 8 * width, (gone[groups] | 255 << count % 8) & 255,
                          width);
     }
-    return (size_t)(end - to) / width;
-}
-
-size_t SB_KERNEL(sb_pack_32)(void *to, const void *from, const uint64_t *removed, size_t count) {
-    return pack(to, from, removed, count, 4);
-}
-
-size_t SB_KERNEL(sb_pack_64)(void *to, const void *from, const uint64_t *removed, size_t count) {
-    return pack(to, from, removed, count, 8);
+    return (size_t)(end - (char *)to) / width;
 }
 
 /* What packing a block comes to, worked out once for all its columns. */
