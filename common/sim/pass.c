@@ -105,8 +105,8 @@ static void run_updaters(const sb_sim *sim, sb_block *block, const sb_block *ahe
 
 static void keep_immortals(const sb_program *program, sb_block *block) {
     for (size_t i = 0; i < block->count; i++) {
-        bool immortal = program->immortal >> sb_tag_kind(block->tag[i]) & 1;
-        block->life[i] += immortal && block->life[i] == SB_FOREVER - 1;
+        int32_t cycle = program->life_cycles[sb_tag_kind(block->tag[i])];
+        block->life[i] += block->life[i] == SB_FOREVER - cycle ? cycle : 0;
     }
 }
 

@@ -207,6 +207,27 @@ TEST(a_particle_that_outlasts_float32_brings_corrections_until_it_is_gone) {
     sb_world_free(world);
 }
 
+TEST(an_immortal_twinkles_without_restarting_the_stream) {
+    sb_world *world =
+        feed_world("version: 1\nkinds:\n  star: {immortal: true, twinkle: 0.1}\n", NULL);
+    feed line = feed_new(FULL);
+    add(world, 10, 0, INT32_MAX, NULL);
+    run(&line, world, 2);
+    int dim = 0;
+    for (int tick = 0; tick < 60; tick++) {
+        assert_int_equal(run(&line, world, 1), 0);
+        dim += sb_decoder_frame(line.decoder)->color[0].a < 4;
+    }
+    assert_int_equal(dim, 30);
+
+    int32_t *life = sb_world_view(world)->blocks[0]->life;
+    *life = INT32_MAX - (1 << 29) / 6 * 6 + 1;
+    sb_world_tick(world, NULL);
+    assert_int_equal(*life, INT32_MAX);
+    feed_free(&line);
+    sb_world_free(world);
+}
+
 TEST(numbers_of_any_size_arrive) {
     sb_world *world = feed_world("geyser", "particles=0");
     feed line = feed_new(FULL);
@@ -316,6 +337,7 @@ int main(void) {
         cmocka_unit_test(a_missed_tick_a_clear_and_a_reload_each_restart_the_stream),
         cmocka_unit_test(classic_particles_of_any_speed_and_life_stay_true_without_corrections),
         cmocka_unit_test(a_particle_that_outlasts_float32_brings_corrections_until_it_is_gone),
+        cmocka_unit_test(an_immortal_twinkles_without_restarting_the_stream),
         cmocka_unit_test(numbers_of_any_size_arrive),
         cmocka_unit_test(threads_and_scalar_kernels_give_the_same_bytes),
         cmocka_unit_test(tiers_are_counted_as_they_are_sent),

@@ -129,7 +129,7 @@ static inline wide_i32 within(const float *a, const float *b, wide_f32 tolerance
 }
 
 /* An immortal's life stands still at the top, while a decoder counts it down like any other. For
- * about an hour that moves no ramp by half a level; only a twinkle would show it. */
+ * about an hour that moves no ramp by half a level. A twinkle would show it, so those count too. */
 static bool only_immortals_differ(const sb_model *model, const sb_swarm *replica,
                                   const sb_swarm *truth) {
     bool harmless = true;
