@@ -6,7 +6,7 @@ import { delimiter, join } from "node:path";
 import { after, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, type Browser, type BrowserContextOptions, type Page } from "playwright-core";
-import { PATIENCE_MS, Server } from "./server";
+import { killServers, PATIENCE_MS, Server } from "./server";
 
 function findChromium(): string {
   const names = ["chromium", "chromium-browser", "google-chrome"];
@@ -25,7 +25,10 @@ export function launch(): Promise<Browser> {
 /** One browser for a file of tests. */
 export async function sharedBrowser(): Promise<Browser> {
   const browser = await launch();
-  after(() => browser.close());
+  after(() => {
+    killServers();
+    return browser.close();
+  });
   return browser;
 }
 

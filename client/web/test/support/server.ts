@@ -17,6 +17,14 @@ export function folder(variable: "SKYBURST_BUILD" | "SKYBURST_SOURCE"): string {
   return path;
 }
 
+const running = new Set<ChildProcess>();
+
+/** A server that a failed test has left behind would keep this process from ending. */
+export function killServers(): void {
+  for (const child of running) child.kill("SIGKILL");
+}
+process.once("exit", killServers);
+
 export class Server {
   private constructor(
     private readonly child: ChildProcess,
@@ -31,9 +39,7 @@ export class Server {
     const child = spawn(program, ["--listen", "127.0.0.1:0", "--threads", "1", ...flags], {
       env: { ...env, ...variables },
     });
-    const kill = () => child.kill("SIGKILL");
-    process.once("exit", kill);
-    child.once("exit", () => process.off("exit", kill));
+    running.add(child.once("exit", () => running.delete(child)));
     let [log, http] = ["", ""];
     child.stderr.on("data", (bytes) => (log += bytes));
     for await (const line of createInterface(child.stdout)) {
