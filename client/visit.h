@@ -5,6 +5,15 @@
 #include "base/options.h"
 #include "net/connection.h"
 
+enum { SB_VISIT_PATIENCE_S = 15 };
+
+/* A row for an option table, over a double that is meant for `patience_s`. */
+#define SB_VISIT_TIMEOUT_OPTION(offset)                                                            \
+    {                                                                                              \
+        "timeout", SB_OPTION_NUMBER, offset, "SECONDS",                                            \
+            "Give up after this long without a frame; 0 never does. Default: 15.", 0, 3600         \
+    }
+
 typedef struct sb_visit {
     const char *program; /* For messages. */
     const char *address; /* As the user wrote it, or NULL. */

@@ -17,6 +17,7 @@ enum { MOST_DAMAGED_FRAMES = 600 }; /* In a row, while a key frame is awaited. *
 typedef struct {
     int64_t frames; /* Still to print; 0 at the start means no end. */
     sb_encoding encoding;
+    double timeout;
     const char *file;
 
     sb_decoder *decoder;
@@ -34,6 +35,7 @@ static const sb_usage usage = {
          "How many frames to print. A recording's default is all.", 1, 1e15},
         {"encoding", SB_OPTION_CHOICE, offsetof(dump, encoding), "plain|delta",
          "What to ask the server for. Default: delta, which is within 1/4 unit."},
+        SB_VISIT_TIMEOUT_OPTION(offsetof(dump, timeout)),
         {"file", SB_OPTION_TEXT, offsetof(dump, file), "FILE", "Read a recording instead."},
         {0}},
     .max_operands = 1};
@@ -117,7 +119,8 @@ static int dump_room(dump *self, const char *address) {
         return sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory");
     }
     int status = sb_visit_run(&(sb_visit){PROGRAM, address, .hello.encoding = self->encoding,
-                                          .on_message = on_message, .user = self});
+                                          .on_message = on_message, .user = self,
+                                          .patience_s = self->timeout});
     sb_decoder_free(self->decoder);
     return status;
 }
@@ -146,7 +149,7 @@ static int dump_file(dump *self) {
 }
 
 static int run(int argc, char **argv) {
-    dump self = {.encoding = SB_ENCODING_DELTA};
+    dump self = {.encoding = SB_ENCODING_DELTA, .timeout = SB_VISIT_PATIENCE_S};
     sb_texts operands = {0};
     int status;
     if (!sb_options_parse(&usage, argc, argv, &self, &operands, &status)) {

@@ -83,6 +83,7 @@ static bool check_plan(const sb_export_plan *plan, sb_error *error) {
         return sb_fail(error, "-o - writes raw video: pipe it to a program such as ffmpeg");
     }
     return sb_movie_form_of(plan->output, &form, error) &&
+           sb_trace_options_check(&plan->quality, plan->raytrace, error) &&
            sb_picture_size(plan->picture.size, NULL, &width, &height, error);
 }
 

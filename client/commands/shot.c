@@ -8,7 +8,7 @@
 #include "visit.h"
 #include "wire/decoder.h"
 
-enum { EXPOSURE_MS = 700, FILLING_S = 4, PATIENCE_S = 15, DAMAGED_MAX = 3 };
+enum { EXPOSURE_MS = 700, FILLING_S = 4, DAMAGED_MAX = 3 };
 
 typedef struct {
     const char *output;
@@ -32,8 +32,7 @@ static const sb_option options[] = {
     {"wait", SB_OPTION_NUMBER, offsetof(choices, wait), "SECONDS",
      "Let the room run this long first; by default, one that has just opened gets 4 s to fill.", 0,
      3600},
-    {"timeout", SB_OPTION_NUMBER, offsetof(choices, timeout), "SECONDS",
-     "Give up after this long without a frame; 0 never does. Default: 15.", 0, 3600},
+    SB_VISIT_TIMEOUT_OPTION(offsetof(choices, timeout)),
     {"picture", SB_OPTION_GROUP, offsetof(choices, picture), .group = sb_picture_options},
     {"tracing", SB_OPTION_GROUP, .help = "Ray tracing", .group = tracing_options},
     {0},
@@ -193,12 +192,13 @@ static bool check(const choices *chosen, sb_error *error) {
     if (!sb_image_can_save(chosen->output)) {
         return sb_fail(error, "-o takes a .png or a .bmp, not \"%s\"", chosen->output);
     }
-    return sb_picture_size(chosen->picture.size, NULL, &width, &height, error);
+    return sb_trace_options_check(&chosen->quality, chosen->raytrace, error) &&
+           sb_picture_size(chosen->picture.size, NULL, &width, &height, error);
 }
 
 static int run(int argc, char **argv) {
     shoot self = {.chosen = {.wait = -1,
-                             .timeout = PATIENCE_S,
+                             .timeout = SB_VISIT_PATIENCE_S,
                              .picture = SB_PICTURE_UNCHOSEN,
                              .quality = SB_TRACE_DEFAULTS}};
     sb_texts operands;

@@ -31,6 +31,16 @@ const sb_option sb_trace_options[] = {
     {0},
 };
 
+bool sb_trace_options_check(const sb_trace_quality *quality, bool raytrace, sb_error *error) {
+    const sb_trace_quality usual = SB_TRACE_DEFAULTS;
+    const char *changed = quality->depth != usual.depth       ? "depth"
+                          : quality->samples != usual.samples ? "samples"
+                          : quality->jitter != usual.jitter   ? "jitter"
+                          : quality->shading != usual.shading ? "shading"
+                                                              : NULL;
+    return raytrace || !changed || sb_fail(error, "--%s needs --raytrace", changed);
+}
+
 sb_tracer *sb_tracer_new(void) {
     return sb_alloc(1, sizeof(sb_tracer));
 }

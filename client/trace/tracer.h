@@ -24,6 +24,9 @@ typedef struct {
 /* A group over sb_trace_quality: --depth, --samples, --jitter and --shading. */
 extern const sb_option sb_trace_options[];
 
+/* Fails when those options were changed for a picture that is not traced. */
+bool sb_trace_options_check(const sb_trace_quality *quality, bool raytrace, sb_error *error);
+
 typedef struct sb_tracer sb_tracer;
 
 sb_tracer *sb_tracer_new(void);

@@ -39,7 +39,8 @@ bool sb_http_options_check(const sb_http_options *options, bool listening, sb_er
         return sb_fail(error, "--tls-cert and --tls-key go together: give both");
     }
     if (options->tls_cert && !listening) {
-        return sb_fail(error, "--tls-cert protects the HTTP port only, and that is off");
+        return sb_fail(error, "--tls-cert protects the HTTP port only, and that is %s",
+                       SKYBURST_HTTP ? "off" : "not built into this server");
     }
     for (size_t i = 0; i < options->allowed_hosts.count; i++) {
         const char *host = options->allowed_hosts.items[i];

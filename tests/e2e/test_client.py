@@ -48,6 +48,13 @@ def test_dump_prints_every_particle_where_the_rule_puts_it(server, encoding, tol
         assert (still["z"], still["size"], still["color"]) == (0, 2, [1, 2, 3, 4])
 
 
+def test_dump_gives_up_on_a_room_that_sends_no_frame(start_mock, spawn):
+    mock = start_mock()
+    dump = spawn("dump", mock.address, "--frames=1", "--timeout=0.1")
+    mock.welcome()
+    assert "no frame for 0.1 s" in finish(dump, 1)[1]
+
+
 def test_dump_ends_quietly_when_its_reader_does(server, spawn):
     dump = spawn("dump", server.address, "--frames", 10**9)
     dump.stdout.readline()

@@ -203,6 +203,8 @@ def test_a_terminal_gets_a_progress_bar(cleanup, tmp_path):
         (["-o", "a.mp4"], 2, "ffmpeg"),
         (["-o", "a.png", "--size", "0x9"], 2, "--size takes WxH"),
         (["-o", "a.png", "--samples", "17"], 2, "--samples"),
+        (["-o", "a.png", "--depth", "2"], 2, "--depth needs --raytrace"),
+        (["-o", "a.png", "--jitter"], 2, "--jitter needs --raytrace"),
         (["-o", "a.gif", "--start", "9", "--ticks", "9"], 1, "--start 9 is not before"),
         (["-o", "absent/a.png", "--ticks", "2000000000"], 1, "cannot write absent/a.png"),
     ],
