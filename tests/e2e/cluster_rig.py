@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import subprocess
+import threading
 
 from harness import ADMIN_TOKEN, PATIENCE, Client, eventually, free_port
 
@@ -10,12 +11,16 @@ PASSWORD = "p@ss/w0rd"
 LEASE = 1
 
 
+def url_of(port):
+    return f"redis://:p%40ss%2Fw0rd@127.0.0.1:{port}/2"
+
+
 class Redis:
     """It keeps nothing on disk, so a restart empties it."""
 
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
-        self.url = f"redis://:p%40ss%2Fw0rd@127.0.0.1:{self.port}/2"
+        self.url = url_of(self.port)
         self.start()
 
     def start(self):
@@ -39,6 +44,38 @@ class Redis:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+
+class Wire:
+    """A way to `redis` that a test can lead elsewhere, or cut so that its bytes wait."""
+
+    def __init__(self, redis):
+        self.redis = redis
+        self.whole = threading.Event()
+        self.whole.set()
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.url = url_of(self.listener.getsockname()[1])
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                near, far = self.listener.accept()[0], socket.socket()
+                far.connect_ex(("127.0.0.1", self.redis.port))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, sink):
+        with contextlib.suppress(OSError):
+            while (data := source.recv(65536)) and self.whole.wait():
+                sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self.whole.set()
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
 
 
 class Cluster:

@@ -1,6 +1,7 @@
 """Several servers around a real Redis: placement, redirects, and every way to lose a node."""
 
 import concurrent.futures
+import contextlib
 import json
 import signal
 import time
@@ -8,7 +9,7 @@ import time
 import msgpack
 import pytest
 
-from cluster_rig import PASSWORD, Cluster, drain, start_redis
+from cluster_rig import PASSWORD, Cluster, Wire, drain, start_redis
 from harness import ADMIN_TOKEN, PATIENCE, SKYBURST, SKYBURSTD, SOURCE, eventually, particles, run
 from pseudo_terminal import Terminal
 
@@ -93,6 +94,46 @@ def test_a_node_that_wakes_without_its_lease_ticks_no_more_and_cannot_save(clust
     script = (SOURCE / "server/cluster/save.lua").read_text()
     keys = (2, "skyburst:rooms", "skyburst:saves")
     assert b"STALE" in cluster.redis.call("EVAL", script, *keys, "main", old["epoch"], 10**9, "x")
+
+
+def test_a_node_cut_off_from_redis_stops_before_its_heir_starts(cluster, cleanup):
+    wire = cleanup.enter_context(contextlib.closing(Wire(cluster.redis)))
+    cluster.grow(1, "--redis", wire.url)
+    viewer = mark(cluster)
+    cluster.grow(1)
+    stranded, heir = cluster.nodes
+    cluster.await_save("main")
+    wire.whole.clear()
+    cluster.nodes.remove(stranded)
+    inheritor = cluster.join("main")
+
+    def stranded_tick():
+        viewer.send("stats")
+        return viewer.expect("stats")["tick"]
+
+    last_tick = stranded_tick()
+    for _ in range(30):
+        assert_marked(inheritor.expect("frame"))
+    assert stranded_tick() == last_tick
+    wire.whole.set()
+    assert drain(viewer)[-1]["address"] == heir.address
+
+
+def test_rooms_go_on_under_a_promoted_replica(cluster, cleanup, tmp_path_factory):
+    primary, replica = cluster.redis, start_redis(cleanup, tmp_path_factory.mktemp("replica"))
+    wire = cleanup.enter_context(contextlib.closing(Wire(primary)))
+    cluster.grow(2, "--redis", wire.url)
+    mark(cluster)
+    primary.call("CONFIG", "SET", "repl-diskless-sync-delay", 0)
+    replica.call("CONFIG", "SET", "masterauth", PASSWORD)
+    replica.call("REPLICAOF", "127.0.0.1", primary.port)
+    eventually(lambda: replica.call("HEXISTS", "skyburst:saves", "main") == b"1", "the replica")
+    primary.close()
+    replica.call("REPLICAOF", "NO", "ONE")
+    wire.redis = cluster.redis = replica
+    cluster.await_save("main")
+    cluster.remove(cluster.join("main").node, signal.SIGKILL)
+    assert_marked(cluster.join("main").expect("frame"))
 
 
 def test_a_rolling_restart_loses_no_particle_and_no_tick(cluster):
