@@ -28,11 +28,15 @@ def test_a_viewer_sees_the_spring_stretch_to_between_two_players(start_server):
 
 
 def test_a_room_outlives_euler_blowing_up(start_server):
-    server = start_server("--room", "main=springs,integrator=euler,stiffness=1000,rate=240")
+    server = start_server("--room", "main=springs,integrator=euler,stiffness=1000,rate=240,seed=1")
     player = server.join(encoding="plain")
-    left = frame_where(player, lambda frame: frame["total"] < 3 and not frame.get("lines"))
+    frame_where(player, lambda frame: frame["total"] < 3 and not frame.get("lines"))
+
+    # A knot with company would blow up too, perhaps between two frames.
+    assert server.admin().ask("clear")["ok"]
+    frame_where(player, lambda frame: frame["total"] == 0)
     player.send("pointer", x=100, y=100, down=True)
-    frame_where(player, lambda frame: frame["total"] == left["total"] + 1)
+    frame_where(player, lambda frame: frame["total"] == 1)
 
 
 def test_the_example_pours_marbles_through_its_funnel(tmp_path):
