@@ -93,8 +93,7 @@ static inline void pack_pair(char *const to[2], char *const from[2], char *const
 
 static inline void pack_columns(sb_block *to, const sb_block *from, const sb_block *ahead,
                                 const plan *steps, size_t first, sb_column begin, sb_column end) {
-    char *targets[SB_COLUMN_COUNT + 1] = {0}, *sources[SB_COLUMN_COUNT + 1] = {0},
-                                    *aheads[SB_COLUMN_COUNT + 1] = {0};
+    char *targets[SB_COLUMN_COUNT + 1], *sources[SB_COLUMN_COUNT + 1], *aheads[SB_COLUMN_COUNT + 1];
     size_t count = 0;
     for (sb_column column = begin; column < end; column++) {
         targets[count] = to->columns[column];
@@ -102,6 +101,7 @@ static inline void pack_columns(sb_block *to, const sb_block *from, const sb_blo
         aheads[count] = ahead->columns[column];
         count += sources[count] != NULL;
     }
+    targets[count] = sources[count] = aheads[count] = NULL; /* Cheaper than zeroing them all. */
     for (size_t c = 0; c < count; c += 2) {
         pack_pair(targets + c, sources + c, aheads + c, steps, first, sb_column_width(begin));
     }
