@@ -4,6 +4,7 @@
 #include "sim/emit.h"
 #include "sim/motion.h"
 #include "sim/pack.h"
+#include "sim/sweep.h"
 
 enum { BLOCKS_A_SLICE = 48, KIND_CENSUS_TICKS = 8 };
 
@@ -222,6 +223,28 @@ static size_t step_block(const pass *job, sb_worker *worker, sb_block *block, co
     return removed;
 }
 
+/* `block` itself, unless `count` particles fit into the one before it. */
+static sb_block *destination(sb_block *previous, sb_block *block, size_t count) {
+    return previous && previous->count + count <= SB_BLOCK_CAPACITY ? previous : block;
+}
+
+/* Returns the block that the survivors are in. */
+static sb_block *advance(const pass *job, sb_worker *worker, sb_block *previous, sb_block *block,
+                         const sb_block *ahead, sb_block_report *report) {
+    const sb_program *program = job->sim->program;
+    if (sb_can_sweep(program, block)) {
+        sb_block *to = destination(previous, block, block->count);
+        SB_PICK(sb_sweep)(program, to, block, ahead, report);
+        return to;
+    }
+    size_t removed = step_block(job, worker, block, ahead, report);
+    sb_block *to = destination(previous, block, block->count - removed);
+    if (removed || to != block) {
+        SB_PICK(sb_pack_block)(to, block, report->removed, ahead);
+    }
+    return to;
+}
+
 static void prefetch_header(const sb_block *block, const sb_block_report *report) {
     for (size_t offset = 0; offset < sizeof *block; offset += SB_CACHE_LINE) {
         __builtin_prefetch((const char *)block + offset);
@@ -241,14 +264,8 @@ static void run_slice(void *context, size_t index, unsigned worker_index) {
         const sb_block *ahead = store->blocks[SB_MIN(b + 1, end - 1)];
         prefetch_header(store->blocks[SB_MIN(b + 2, end - 1)],
                         &store->reports[SB_MIN(b + 1, end - 1)]);
-        size_t removed = step_block(job, worker, block, ahead, report);
-        if (previous && previous->count + block->count - removed <= SB_BLOCK_CAPACITY) {
-            SB_PICK(sb_pack_block)(previous, block, report->removed, ahead);
+        if (advance(job, worker, previous, block, ahead, report) != block) {
             block->count = 0;
-            continue;
-        }
-        if (removed) {
-            SB_PICK(sb_pack_block)(block, block, report->removed, ahead);
         }
         previous = block->count ? block : previous;
     }

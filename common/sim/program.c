@@ -202,10 +202,12 @@ static bool compile_kinds(compiler *c) {
     return true;
 }
 
+#define FEWEST_COLUMNS                                                                             \
+    (SB_HAS(X) | SB_HAS(Y) | SB_HAS(DX) | SB_HAS(DY) | SB_HAS(LIFE) | SB_HAS(TAG) | SB_HAS(COLOR))
+
 static void decide_columns(sb_program *p, const sb_look *look) {
     const sb_material *materials = look->materials.items;
-    p->columns |= SB_HAS(X) | SB_HAS(Y) | SB_HAS(DX) | SB_HAS(DY) | SB_HAS(LIFE) | SB_HAS(TAG) |
-                  SB_HAS(COLOR);
+    p->columns |= FEWEST_COLUMNS;
     p->columns |= p->dimensions == 3 ? SB_HAS(Z) | SB_HAS(DZ) : 0;
     p->columns |= p->columns & SB_HAS(END_RADIUS) ? SB_HAS(RADIUS) : 0;
     p->columns |= p->columns & (SB_HAS(END_RADIUS) | SB_HAS(END_COLOR)) ? SB_HAS(SPAN) : 0;
@@ -217,6 +219,14 @@ static void decide_columns(sb_program *p, const sb_look *look) {
         p->shows |= !spark || style->blend != SB_BLEND_ADDITIVE ? SB_SHOWS_BLEND : 0;
         p->shows |= style->material ? SB_SHOWS_MATERIAL : 0;
     }
+}
+
+static sb_kind_set find_sweepable(const sb_program *p) {
+    sb_kind_set busy = p->bursting | p->trailing | p->immortal;
+    for (size_t step = 0; step < p->step_count; step++) {
+        busy |= p->steps[step].kinds;
+    }
+    return p->columns == FEWEST_COLUMNS && p->edges == SB_EDGES_REMOVE ? ~busy : 0;
 }
 
 static bool label_stage(compiler *c) {
@@ -253,5 +263,6 @@ bool sb_program_compile(sb_program *program, sb_stage *stage, sb_arena *arena, c
     }
     *culprit = NULL;
     decide_columns(program, &stage->look);
+    program->sweepable = find_sweepable(program);
     return label_stage(&c);
 }

@@ -213,3 +213,23 @@ def test_a_copy_of_a_built_in_runs_the_same(write, name):
     size = ["--set", "particles=300"] if "\n  particles:" in text else []
     words = ["--ticks", 45, "--hash", *size]
     assert simulate(write(text, "other.txt"), *words) == simulate(name, *words)
+
+
+@pytest.mark.parametrize("simd", ["on", "off"])
+@pytest.mark.parametrize("motion", ["{}", "{gravity: [-30, 80], drag: 0.7}"])
+def test_the_one_loop_for_plain_scenes_gives_what_the_separate_kernels_give(tmp_path, motion, simd):
+    def states(more_kinds):
+        scene = tmp_path / "plain.yaml"
+        scene.write_text(
+            f"version: 1\nedges: remove\nkinds:\n  dust: {motion}\n{more_kinds}"
+            "emitters:\n  - kind: dust\n    rate: 9000\n    generators:\n"
+            "      position: [0..800, 0..600]\n      velocity: [-900..900, -900..900]\n"
+            "      lifetime: 0..0.5\n      hue: 0..360\n"
+        )
+        return run(
+            "simulate", scene, "--ticks=60", "--every=15", env={"SKYBURST_SIMD": simd}
+        ).stdout
+
+    swept = states("")
+    assert json.loads(swept.splitlines()[-1])["count"] > 1024
+    assert swept == states("  unused: {twinkle: 1}\n")  # One more column rules the loop out.
