@@ -204,6 +204,7 @@ static size_t store_balls(void *context, size_t begin, size_t end) {
     const double *box = job->rules.box;
     for (size_t index = begin; index < end; index++) {
         size_t slot = grid->slots[index];
+        __builtin_prefetch(&job->balls[sb_grid_slot_ahead(grid, index)]);
         sb_ball ball = job->balls[slot];
         if (box) {
             ball.position = (sb_vec){within_box(ball.position.x, ball.radius, box[0]),

@@ -13,7 +13,11 @@ static size_t load_balls(void *context, size_t begin, size_t end) {
     const search *job = context;
     const sb_contacts *contacts = job->contacts;
     for (size_t index = begin; index < end; index++) {
-        size_t slot = contacts->grid.slots[index];
+        size_t slot = contacts->grid.slots[index],
+               soon = sb_grid_slot_ahead(&contacts->grid, index);
+        __builtin_prefetch(&contacts->balls[soon], 1);
+        __builtin_prefetch(&contacts->inverse_mass[soon], 1);
+        __builtin_prefetch(&contacts->id[soon], 1);
         double inverse_mass = 1 / job->bodies->mass[index];
         contacts->balls[slot] = (sb_ball){
             sb_columns_get(job->bodies->velocity, index),

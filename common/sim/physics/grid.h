@@ -82,6 +82,11 @@ SB_DECLARE_KERNEL(void, sb_grid_near, (const sb_grid *grid, size_t slot, sb_neig
 /* A share of the overlapping spheres, such that over all slots each pair comes once. */
 SB_DECLARE_KERNEL(void, sb_grid_pairs, (const sb_grid *grid, size_t slot, sb_neighbours *found));
 
+/* A walk in the order given jumps about among the slots, so it prefetches this one. */
+static inline size_t sb_grid_slot_ahead(const sb_grid *grid, size_t index) {
+    return grid->slots[SB_MIN(index + 16, grid->count - 1)];
+}
+
 /* Far-off and non-finite coordinates share the outermost cells, which keeps the search exact. */
 static inline int64_t sb_grid_cell(const sb_grid_level *level, double coordinate) {
     const double edge = 0x1p36;
