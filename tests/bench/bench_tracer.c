@@ -9,6 +9,7 @@
 #include "trace/tracer.h"
 
 enum { PICTURES = 4, WIDTH = 640, HEIGHT = 480 };
+enum { ROUNDS = 5 }; /* With one, a ratio takes on any change in the machine's speed. */
 
 typedef struct {
     spheres *scene;
@@ -35,12 +36,13 @@ static picture picture_new(size_t count, int width, int height) {
 }
 
 /* Frees the pictures. */
-static void time_pictures(picture pictures[PICTURES], double milliseconds[PICTURES]) {
+static void time_pictures(picture pictures[PICTURES], size_t rounds,
+                          double milliseconds[PICTURES]) {
     measure_subject subjects[PICTURES];
     for (size_t i = 0; i < PICTURES; i++) {
         subjects[i] = (measure_subject){draw, &pictures[i]};
     }
-    measure_interleaved(subjects, PICTURES, 1);
+    measure_interleaved(subjects, PICTURES, rounds);
     for (size_t i = 0; i < PICTURES; i++) {
         milliseconds[i] = subjects[i].median_ns / 1e6;
         sb_tracer_free(pictures[i].tracer);
@@ -57,7 +59,7 @@ static void time_small(double milliseconds[PICTURES]) {
         pictures[i].quality.brute_force = i & 1;
         pictures[i].scalar = i & 2;
     }
-    time_pictures(pictures, milliseconds);
+    time_pictures(pictures, 1, milliseconds);
 }
 
 static void time_full(double milliseconds[PICTURES]) {
@@ -66,7 +68,7 @@ static void time_full(double milliseconds[PICTURES]) {
         picture_new(1000, WIDTH, HEIGHT), picture_new(10000, WIDTH, HEIGHT),
         picture_new(100000, WIDTH, HEIGHT), picture_new(10000, WIDTH, HEIGHT)};
     pictures[3].executor = pool ? sb_pool_executor(pool) : NULL;
-    time_pictures(pictures, milliseconds);
+    time_pictures(pictures, ROUNDS, milliseconds);
     sb_pool_free(pool);
 }
 
