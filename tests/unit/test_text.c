@@ -1,5 +1,8 @@
 #include "support/unit.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/json.h"
 #include "base/text.h"
 
@@ -54,6 +57,30 @@ TEST(json_is_ascii_and_its_numbers_are_short_and_exact) {
     sb_buffer_free(&out);
 }
 
+static void assert_written_as_by_printf(float number) {
+    char expected[320], written[SB_NUMBER_TEXT];
+    int digits = 6;
+    do {
+        snprintf(expected, sizeof expected, "%.*g", digits++, (double)number);
+    } while (strtof(expected, NULL) != number);
+    assert_string_equal(sb_text_from_float(written, number), expected);
+}
+
+TEST(floats_of_every_size_are_written_as_by_printf) {
+    const float edges[] = {0, 0.01F, 0.1F, 1, 10, 1000, 99999.99F, 1e5F, 1e6F};
+    for (size_t i = 0; i < SB_COUNT(edges); i++) {
+        assert_written_as_by_printf(nextafterf(edges[i], -1));
+        assert_written_as_by_printf(edges[i]);
+        assert_written_as_by_printf(-edges[i]);
+        assert_written_as_by_printf(nextafterf(edges[i], INFINITY));
+    }
+    for (uint32_t bits = 0; bits < 0x7f800000; bits += 20011) {
+        float number;
+        memcpy(&number, &bits, sizeof number);
+        assert_written_as_by_printf(number);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escapes_and_broken_bytes_become_question_marks),
@@ -62,6 +89,7 @@ int main(void) {
         cmocka_unit_test(a_number_must_be_the_whole_text),
         cmocka_unit_test(a_near_miss_gets_a_hint_and_a_far_one_does_not),
         cmocka_unit_test(json_is_ascii_and_its_numbers_are_short_and_exact),
+        cmocka_unit_test(floats_of_every_size_are_written_as_by_printf),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
