@@ -118,15 +118,7 @@ static inline wide_f32 wide_f32_abs(wide_f32 a) {
     return (wide_f32)((wide_i32)a & INT32_MAX);
 }
 
-/* Widening conversions; gcc splits __builtin_convertvector's into halves. */
+/* gcc would split a widening __builtin_convertvector into halves. */
 static inline wide_f64 wide_f64_from_i32(half_i32 a) {
     return SB_WIDE_EITHER(_mm256_cvtepi32_pd((__m128i)a), (wide_f64){a[0]});
-}
-
-static inline wide_f64 wide_f64_from_f32(half_f32 a) {
-    return SB_WIDE_EITHER(_mm256_cvtps_pd(a), (wide_f64){a[0]});
-}
-
-static inline wide_i64 wide_i64_from_i32(half_i32 a) {
-    return SB_WIDE_EITHER((wide_i64)_mm256_cvtepi32_epi64((__m128i)a), (wide_i64){a[0]});
 }

@@ -75,7 +75,7 @@ typedef struct {
     sb_buffer lines;
 } sb_sim;
 
-/* A simulation with no particles. Call sb_sim_begin or sb_sim_restore next. */
+/* A simulation with no particles. Call sb_sim_begin or sb_snapshot_read next. */
 sb_sim *sb_sim_new(const sb_program *program, uint64_t seed, size_t max_particles);
 void sb_sim_free(sb_sim *sim); /* Accepts NULL. */
 

@@ -44,11 +44,10 @@ void sb_store_tidy(sb_store *store, size_t first);
 /* Gives spare blocks beyond a reserve back to the system. */
 void sb_store_trim(sb_store *store);
 
-/* A block outside any store, to be freed with sb_free. Its columns follow each other with no gap.
- */
+/* A block outside any store, to be freed with sb_free. Its columns lie end to end. */
 sb_block *sb_block_new(sb_column_set columns);
 
-/* The bytes that follow a block's header, for prefetching. */
+/* The bytes that follow a block's header. */
 size_t sb_block_bytes(sb_column_set columns);
 
 /* `count` particles of `block` from `start` on, as a block that shares its memory. */

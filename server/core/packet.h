@@ -13,7 +13,6 @@ typedef struct {
 /* Each returns one reference, or NULL when memory runs out. */
 sb_packet *sb_packet_new(void);
 sb_packet *sb_packet_copy(sb_bytes body);
-sb_packet *sb_packet_of(const sb_message *message);
 
 sb_packet *sb_packet_retain(sb_packet *packet);
 void sb_packet_release(sb_packet *packet); /* Accepts NULL. */
