@@ -12,7 +12,7 @@ sb_library(sb_client_local FOLDERS local LINKS sb_engine sb_net sb_assets)
 sb_library(sb_watch FOLDERS watch LINKS sb_terminal sb_net sb_recording sb_client_local)
 sb_library(sb_export FOLDERS export LINKS sb_cli sb_trace sb_engine sb_assets sb_sound)
 sb_library(sb_load FOLDERS load LINKS sb_cli sb_client_local)
-sb_library(sb_commands FOLDERS commands LINKS sb_watch sb_export sb_load)
+sb_library(sb_commands FOLDERS commands LINKS sb_watch sb_export sb_load sb_reference)
 
 add_executable(skyburst main.c)
 target_include_directories(skyburst PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

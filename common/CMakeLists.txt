@@ -42,6 +42,7 @@ sb_library(sb_assets FOLDERS assets LINKS sb_scene sb_image deps::nettle deps::l
                                           deps::expat deps::libplist ${CMAKE_DL_LIBS})
 target_include_directories(sb_assets SYSTEM PRIVATE ${pango_INCLUDE_DIRS})
 target_compile_definitions(sb_assets PUBLIC SKYBURST_TEXT=$<BOOL:${SKYBURST_TEXT}>)
+sb_library(sb_reference FOLDERS reference LINKS sb_scene sb_platform)
 sb_library(sb_follower FOLDERS follower LINKS sb_inputs deps::zlib)
 sb_library(sb_sound FOLDERS sound LINKS sb_wire deps::zlib)
 sb_library(sb_recording FOLDERS recording LINKS sb_follower sb_platform)

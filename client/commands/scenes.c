@@ -3,7 +3,7 @@
 #include "commands/subcommand.h"
 #include "local/run.h"
 #include "platform/log.h"
-#include "scene/reference.h"
+#include "reference/markdown.h"
 
 #define PROGRAM "skyburst scenes"
 

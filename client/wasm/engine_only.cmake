@@ -6,7 +6,7 @@ if(SKYBURST_TESTS)
 endif()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "wasm32")
-  add_executable(engine client/wasm/module.c)
+  add_executable(engine client/wasm/module.c client/wasm/stream.c client/wasm/preview.c)
   set_target_properties(engine PROPERTIES SUFFIX .wasm)
   target_link_libraries(engine PRIVATE sb_inputs)
   target_link_options(engine PRIVATE -mexec-model=reactor -Wl,--export-dynamic)

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import ts from "typescript-eslint";
 
 export default ts.config({
-  files: ["**/*.ts"],
+  files: ["**/*.{ts,tsx}"],
   extends: [js.configs.recommended, ts.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
@@ -13,6 +13,7 @@ export default ts.config({
       { property: "outerHTML" },
       { property: "insertAdjacentHTML" },
     ],
+    "no-restricted-syntax": ["error", "JSXAttribute[name.name='dangerouslySetInnerHTML']"],
     "@typescript-eslint/no-floating-promises": [
       "error",
       { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },

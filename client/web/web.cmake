@@ -27,17 +27,20 @@ add_custom_command(
   COMMENT "Installing the page's npm packages"
   VERBATIM)
 
-set(page_files ${web}/static/index.html ${web}/static/icon.svg ${work}/app.js ${work}/app.css)
+# Only an admin's page loads admin.js and admin.css. chunk.js is what app.js shares with them.
+set(bundled ${work}/app.js ${work}/chunk.js ${work}/app.css ${work}/admin.js ${work}/admin.css)
+set(page_files ${web}/static/index.html ${web}/static/icon.svg ${bundled})
 set(minify ${esbuild} --minify --target=es2022)
 
 include(${PROJECT_SOURCE_DIR}/client/wasm/wasm.cmake)
 if(SKYBURST_WASM)
   set(engine_id ${wasm_id})
   add_dependencies(sb_server_http wasm)
-  list(APPEND page_files ${work}/engine.js ${work}/engine.wasm)
+  list(APPEND page_files ${work}/engine.js ${work}/preview.js ${work}/engine.wasm)
   add_custom_command(
-    OUTPUT ${work}/engine.js ${work}/engine.wasm
+    OUTPUT ${work}/engine.js ${work}/preview.js ${work}/engine.wasm
     COMMAND ${minify} --format=iife --outfile=${work}/engine.js ${web}/src/engine/worker.ts
+    COMMAND ${minify} --format=iife --outfile=${work}/preview.js ${web}/src/preview/worker.ts
     COMMAND ${CMAKE_COMMAND} -E copy ${wasm_module} ${work}/engine.wasm
     DEPENDS ${installed} ${web_sources} ${wasm_module}
     COMMENT "Bundling the page's engine"
@@ -48,9 +51,9 @@ else()
 endif()
 
 add_custom_command(
-  OUTPUT ${work}/app.js ${work}/app.css
-  COMMAND ${minify} --inject:${engine_id} --outdir=${work} --entry-names=[name] ${web}/src/app.ts
-          ${web}/src/style/app.css
+  OUTPUT ${bundled}
+  COMMAND ${minify} --inject:${engine_id} --outdir=${work} --entry-names=[name] --splitting
+          --chunk-names=[name] ${web}/src/app.ts ${web}/src/style/app.css ${web}/src/style/admin.css
   DEPENDS ${installed} ${web_sources} ${engine_id}
   COMMENT "Bundling the page"
   VERBATIM)

@@ -1,5 +1,6 @@
 /* Tables that describe a struct's fields. One table drives the scene reader, the MessagePack
- * codec and the reference, so a new key is one member and one row. Tables are constant. */
+ * codec, the reference and the block editor, so a new key is one member and one row. Tables are
+ * constant. */
 #pragma once
 
 #include "base/core.h"
@@ -41,6 +42,8 @@ enum {
     SB_FIELD_POSITIVE = 4,  /* Zero is refused too. */
     SB_FIELD_NAMED = 8,     /* A list of records, written in a file as a map from `name` to each. */
     SB_FIELD_OPTIONAL = 16, /* A message leaves it out while it is empty, or all zeros. */
+    SB_FIELD_SHORT = 32,    /* In a file, an item may be just the value of its first key. */
+    SB_FIELD_OR_FILE = 64,  /* In a file, the list may be the name of a file that holds it. */
 };
 
 /* How a number in a scene file becomes one in ticks. */
@@ -50,6 +53,13 @@ typedef enum {
     SB_UNIT_PER_TIME,         /* A speed, or a rate. */
     SB_UNIT_PER_TIME_SQUARED, /* An acceleration. */
 } sb_unit;
+
+/* What a vector, or a number that is a y, stands for in the sky. */
+typedef enum {
+    SB_PLACE_NONE,
+    SB_PLACE_POINT,
+    SB_PLACE_OFFSET, /* From a particle's parent or pointer, and without one from the origin. */
+} sb_place;
 
 typedef struct {
     const char *name; /* A row with none ends the table. */
@@ -62,6 +72,12 @@ typedef struct {
     size_t limit;               /* A list's most items or a text's most bytes; 0 means any. */
     const char *const *choices; /* Ends with NULL. */
     const struct sb_schema *schema;
+
+    /* For editors; all optional. Values are in seconds, for a scene some hundreds of units wide. */
+    float usual[2];      /* A slider's ends, where those that follow from the unit would not do. */
+    sb_place place;      /* It gets a handle on the sky. */
+    const char *example; /* YAML: what a new value, or a new item of the list, starts as. */
+    const char *names;   /* A text is one of the names in this map, such as "look/materials". */
 } sb_field;
 
 typedef struct sb_schema {

@@ -18,8 +18,11 @@ const sb_schema sb_updater_schema = {
     (const sb_field[]){
         {SB_FIELD(sb_updater, kinds, KINDS), "The kinds that it acts on; by default all."}, {0}}};
 
-static const sb_schema item_schema = {"item", "", 0, NULL,
-                                      (const sb_field[]){{"when", SB_FIELD_TEXT}, {0}}};
+const sb_schema sb_item_schema = {
+    "item", "", 0, NULL,
+    (const sb_field[]){
+        {"when", SB_FIELD_TEXT, 0, "It is kept only if this holds, as in `$weather == hail`."},
+        {0}}};
 
 static bool is_part(const sb_field *field) {
     return field->type == SB_FIELD_GENERATOR || field->type == SB_FIELD_UPDATER;
@@ -186,7 +189,7 @@ static bool read_part(sb_reader *reader, const sb_field *field, const sb_yaml_no
         return sb_fail_memory(reader->literals.error);
     }
     if (!read_parameters(reader, value,
-                         (sb_target[]){{schema, parameters}, {common, out}, {&item_schema}})) {
+                         (sb_target[]){{schema, parameters}, {common, out}, {&sb_item_schema}})) {
         return false;
     }
     if (generates) {
@@ -254,7 +257,7 @@ static bool read_item(sb_reader *reader, const sb_field *field, const sb_yaml_no
         return read_part_item(reader, field, item, out);
     }
     if (field->type == SB_FIELD_RECORD) {
-        return sb_reader_read(reader, item, (sb_target[]){{field->schema, out}, {&item_schema}},
+        return sb_reader_read(reader, item, (sb_target[]){{field->schema, out}, {&sb_item_schema}},
                               2) &&
                (!(field->flags & SB_FIELD_NAMED) || read_named(reader, field, item, out));
     }

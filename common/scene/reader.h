@@ -34,5 +34,5 @@ bool sb_reader_read(sb_reader *reader, const sb_yaml_node *map, const sb_target 
 /* Whether an item of a list or a map is to be kept: it has no `when`, or that holds. */
 bool sb_reader_wants(const sb_reader *reader, const sb_yaml_node *item, bool *wanted);
 
-/* The keys that every generator takes, and every updater. */
-extern const sb_schema sb_generator_schema, sb_updater_schema;
+/* The keys that every generator takes, every updater, and every item of a list or a map. */
+extern const sb_schema sb_generator_schema, sb_updater_schema, sb_item_schema;

@@ -18,7 +18,7 @@
 
 #define FAR 1e6
 
-enum { VERSION = 1, NAME_BYTES = 64, LANDSCAPE_WIDTH = 400, LANDSCAPE_HEIGHT = 300 };
+enum { NAME_BYTES = 64, LANDSCAPE_WIDTH = 400, LANDSCAPE_HEIGHT = 300 };
 
 struct sb_scene {
     atomic_size_t references;
@@ -66,23 +66,27 @@ const sb_schema sb_scene_file_schema = {
         {SB_FIELD(top_level, name, TEXT), "What viewers call it; by default the file's name.",
          .limit = 64},
         {SB_FIELD(top_level, description, TEXT), "One line about it.", .limit = 256},
-        {SB_FIELD(top_level, width, NUMBER), "In scene units.", .min = 1, .max = FAR},
-        {SB_FIELD(top_level, height, NUMBER), "In scene units.", .min = 1, .max = FAR},
+        {SB_FIELD(top_level, width, NUMBER), "In scene units.", .min = 1, .max = FAR,
+         .usual = {100, 2000}},
+        {SB_FIELD(top_level, height, NUMBER), "In scene units.", .min = 1, .max = FAR,
+         .usual = {100, 2000}},
         {SB_FIELD(top_level, depth, NUMBER), "In scene units; above 0, the scene is 3D.",
-         .max = FAR},
-        [RATE_ROW] = {SB_FIELD(top_level, rate, NUMBER), "Ticks a second.", .min = 1, .max = 1000},
+         .max = FAR, .usual = {0, 2000}},
+        [RATE_ROW] = {SB_FIELD(top_level, rate, NUMBER), "Ticks a second.", .min = 1, .max = 1000,
+                      .usual = {10, 240}},
         [TIME_ROW] = {SB_FIELD(top_level, time, CHOICE),
                       "The unit of the file's times, rates, speeds and accelerations.",
                       .choices = (const char *const[]){"seconds", "ticks", NULL}},
-        {SB_FIELD(top_level, settings, RECORD), "Settings by name.", SB_FIELD_LIST | SB_FIELD_NAMED,
-         .limit = 64, .schema = &sb_setting_schema},
+        {SB_FIELD(top_level, settings, RECORD), "Settings by name.",
+         SB_FIELD_LIST | SB_FIELD_NAMED | SB_FIELD_SHORT, .limit = 64, .schema = &sb_setting_schema,
+         .example = "1"},
         {SB_FIELD(top_level, look, RECORD), "How viewers draw it.", .schema = &sb_look_schema},
         {SB_FIELD(top_level, shells, RECORD), "The words of its shells.",
          .schema = &sb_vocabulary_schema},
         {SB_FIELD(top_level, show, RECORD), "Its programme of shells.", .schema = &sb_show_schema},
         {SB_FIELD(top_level, include, TEXT),
          "Built-in scenes or files to build on; see [scene files](scene-files.md#include).",
-         SB_FIELD_LIST},
+         SB_FIELD_LIST, .example = "shells"},
         {0}}};
 
 static bool read_row(const sb_reader *reader, const sb_yaml_node *root, size_t row,
@@ -98,16 +102,16 @@ static bool check_outline(sb_reader *reader, const sb_yaml_node *root, top_level
     if (!read_row(reader, root, VERSION_ROW, top)) {
         return false;
     }
-    if (version && top->version != VERSION) {
+    if (version && top->version != SB_SCENE_VERSION) {
         return sb_yaml_node_fail(version, reader->literals.error,
-                                 "this release reads version %d, not %.32s", VERSION,
+                                 "this release reads version %d, not %.32s", SB_SCENE_VERSION,
                                  version->text);
     }
     return sb_reader_read(reader, root,
                           (sb_target[]){{&sb_scene_file_schema}, {&sb_program_schema}}, 2) &&
-           (version ||
-            sb_yaml_node_fail(root, reader->literals.error,
-                              "the version is missing; start with \"version: %d\"", VERSION));
+           (version || sb_yaml_node_fail(root, reader->literals.error,
+                                         "the version is missing; start with \"version: %d\"",
+                                         SB_SCENE_VERSION));
 }
 
 static const char *copy_text(sb_scene *scene, const char *text) {

@@ -10,7 +10,7 @@
 #include "scene/sprites.h"
 #include "sim/scene_info.h"
 
-enum { SB_SCENE_MAX_DEPTH = 32 };
+enum { SB_SCENE_VERSION = 1, SB_SCENE_MAX_DEPTH = 32 };
 
 /* A scene whose decoded assets are larger lacks the feature `inputs`. */
 #define SB_INPUTS_ASSET_BYTES (16 * SB_MIB)

@@ -33,7 +33,8 @@ const sb_schema sb_show_schema = {
                                    .help = "A time; by default until the last cue has burnt out."},
                        [MUSIC] = {"music", SB_FIELD_TEXT, .help = "A song's file."},
                        [CUES] = {"cues", SB_FIELD_RECORD,
-                                 .help = "In any order; or the name of a cue sheet.", SB_FIELD_LIST,
+                                 .help = "In any order; or the name of a cue sheet.",
+                                 SB_FIELD_LIST | SB_FIELD_OR_FILE, .example = "{at: 5}",
                                  .limit = SB_CUES_MAX, .schema = &cue_schema},
                        {0}}};
 

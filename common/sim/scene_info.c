@@ -35,15 +35,18 @@ static const sb_schema shape_schema = {
         {SB_FIELD(sb_shape, shape, CHOICE), "What to draw.", SB_FIELD_REQUIRED,
          .choices = (const char *const[]){"rect", "ellipse", "polygon", "line", "box", "grid",
                                           "glow", "stars", NULL}},
-        {SB_FIELD(sb_shape, from, VECTOR), "One corner.", .min = -FAR, .max = FAR},
-        {SB_FIELD(sb_shape, to, VECTOR), "The opposite corner.", .min = -FAR, .max = FAR},
+        {SB_FIELD(sb_shape, from, VECTOR), "One corner.", .min = -FAR, .max = FAR,
+         .place = SB_PLACE_POINT},
+        {SB_FIELD(sb_shape, to, VECTOR), "The opposite corner.", .min = -FAR, .max = FAR,
+         .place = SB_PLACE_POINT},
         {SB_FIELD(sb_shape, points, VECTOR), "The corners of a polygon or line.", SB_FIELD_LIST,
-         .min = -FAR, .max = FAR, .limit = 512},
+         .min = -FAR, .max = FAR, .limit = 512, .place = SB_PLACE_POINT},
         {SB_FIELD(sb_shape, color, COLOR), "Its colour."},
         {SB_FIELD(sb_shape, bottom_color, COLOR), "A filled shape shades down to this colour."},
-        {SB_FIELD(sb_shape, width, NUMBER), "The width of lines.", SB_FIELD_POSITIVE, .max = 1000},
+        {SB_FIELD(sb_shape, width, NUMBER), "The width of lines.", SB_FIELD_POSITIVE, .max = 1000,
+         .usual = {0.5, 20}},
         {SB_FIELD(sb_shape, count, INTEGER), "Stars, or cells along a grid's side.", .min = 1,
-         .max = 2000},
+         .max = 2000, .usual = {1, 500}},
         {SB_FIELD(sb_shape, flicker, NUMBER), "How far its brightness wavers.", .max = 1},
         {SB_FIELD(sb_shape, flat, BOOL), "In 3D, fix it to the screen."},
         {0}}};
@@ -53,13 +56,14 @@ static const sb_schema camera_schema = {
     &(const sb_camera){.fov = 45},
     (const sb_field[]){
         {SB_FIELD(sb_camera, target, VECTOR), "What it looks at; by default the scene's centre.",
-         .min = -FAR, .max = FAR},
+         .min = -FAR, .max = FAR, .place = SB_PLACE_POINT},
         {SB_FIELD(sb_camera, distance, NUMBER), "From the target; by default the scene just fits.",
-         .max = 100 * FAR},
+         .max = 100 * FAR, .usual = {0, 4000}},
         {SB_FIELD(sb_camera, yaw, NUMBER), "Degrees round toward +x.", .min = -360, .max = 360},
         {SB_FIELD(sb_camera, pitch, NUMBER), "Degrees above the target.", .min = -89, .max = 89},
         {SB_FIELD(sb_camera, fov, NUMBER), "The vertical angle of view.", .min = 1, .max = 150},
-        {SB_FIELD(sb_camera, spin, NUMBER), "Degrees of yaw a second.", .min = -360, .max = 360},
+        {SB_FIELD(sb_camera, spin, NUMBER), "Degrees of yaw a second.", .min = -360, .max = 360,
+         .usual = {-60, 60}},
         {0}}};
 
 const sb_schema sb_material_schema = {
@@ -71,7 +75,8 @@ const sb_schema sb_material_schema = {
          .choices = (const char *const[]){"spark", "soft", "disc", "sphere", NULL}},
         {SB_FIELD(sb_material, diffuse, NUMBER), "The share of light it scatters.", .max = 4},
         {SB_FIELD(sb_material, specular, NUMBER), "The strength of highlights.", .max = 4},
-        {SB_FIELD(sb_material, shininess, NUMBER), "Their exponent.", .min = 1, .max = 10000},
+        {SB_FIELD(sb_material, shininess, NUMBER), "Their exponent.", .min = 1, .max = 10000,
+         .usual = {1, 256}},
         {SB_FIELD(sb_material, reflectivity, NUMBER), "When ray traced; 1 is a mirror.", .max = 1},
         {SB_FIELD(sb_material, sprite, TEXT),
          "A [picture](sprites.md) in place of the finish: a file, base64 data, `flame`, `smoke` or "
@@ -93,24 +98,26 @@ const sb_schema sb_material_schema = {
 static const sb_schema light_schema = {
     "light", "A point light for spheres.", sizeof(sb_light),
     &(const sb_light){.color = {255, 255, 255, 255}, .intensity = 1},
-    (const sb_field[]){{SB_FIELD(sb_light, at, VECTOR), "Where it starts.", SB_FIELD_REQUIRED,
-                        .min = -FAR, .max = FAR},
-                       {SB_FIELD(sb_light, color, COLOR), "Its colour."},
-                       {SB_FIELD(sb_light, intensity, NUMBER), "Its strength.", .max = 100},
-                       {SB_FIELD(sb_light, revolve, NUMBER),
-                        "Degrees a second about the scene's vertical axis.", .min = -3600,
-                        .max = 3600},
-                       {0}}};
+    (const sb_field[]){
+        {SB_FIELD(sb_light, at, VECTOR), "Where it starts.", SB_FIELD_REQUIRED, .min = -FAR,
+         .max = FAR, .place = SB_PLACE_POINT},
+        {SB_FIELD(sb_light, color, COLOR), "Its colour."},
+        {SB_FIELD(sb_light, intensity, NUMBER), "Its strength.", .max = 100, .usual = {0, 5}},
+        {SB_FIELD(sb_light, revolve, NUMBER), "Degrees a second about the scene's vertical axis.",
+         .min = -3600, .max = 3600, .usual = {-180, 180}},
+        {0}}};
 
 static const sb_schema water_schema = {
     "water", "A mirror for the particles' light, over the foreground.", sizeof(sb_water),
     &(const sb_water){.reflectivity = 0.5, .ripple = 0.7},
     (const sb_field[]){
         {SB_FIELD(sb_water, level, NUMBER), "The y from which it reaches down; 0 means no water.",
-         .max = FAR},
+         .max = FAR, .place = SB_PLACE_POINT},
         {SB_FIELD(sb_water, reflectivity, NUMBER), "The share of light that it mirrors.", .max = 1},
         {SB_FIELD(sb_water, ripple, NUMBER), "How far waves break the image up.", .max = 1},
         {0}}};
+
+#define SHAPE "{shape: rect, from: [100, 100], to: [300, 200], color: slategray}"
 
 const sb_schema sb_look_schema = {
     "look", "How viewers draw the scene. It has no effect on the particles.", sizeof(sb_look),
@@ -123,9 +130,11 @@ const sb_schema sb_look_schema = {
     (const sb_field[]){
         {SB_FIELD(sb_look, sky, COLOR), "The background at the top."},
         {SB_FIELD(sb_look, horizon, COLOR), "The background at the bottom; by default `sky`."},
-        {SB_FIELD(sb_look, exposure, NUMBER), "Multiplies the particles' light.", .max = 1000},
-        {SB_FIELD(sb_look, glow, NUMBER), "The strength of halos.", .max = 10},
-        {SB_FIELD(sb_look, trails, NUMBER), "Seconds for an afterimage to halve.", .max = 10},
+        {SB_FIELD(sb_look, exposure, NUMBER), "Multiplies the particles' light.", .max = 1000,
+         .usual = {0, 4}},
+        {SB_FIELD(sb_look, glow, NUMBER), "The strength of halos.", .max = 10, .usual = {0, 4}},
+        {SB_FIELD(sb_look, trails, NUMBER), "Seconds for an afterimage to halve.", .max = 10,
+         .usual = {0, 1}},
         {SB_FIELD(sb_look, blending, CHOICE),
          "With `srgb`, particles blend as in a 2D game engine, with no halos or afterimages.",
          SB_FIELD_OPTIONAL, .choices = (const char *const[]){"linear", "srgb", NULL}},
@@ -143,9 +152,9 @@ const sb_schema sb_look_schema = {
          .choices = (const char *const[]){"ring", "wand", NULL}},
         {SB_FIELD(sb_look, camera, RECORD), "The camera, in 3D.", .schema = &camera_schema},
         {SB_FIELD(sb_look, backdrop, RECORD), "Shapes behind the particles.", SB_FIELD_LIST,
-         .limit = 256, .schema = &shape_schema},
+         .limit = 256, .schema = &shape_schema, .example = SHAPE},
         {SB_FIELD(sb_look, foreground, RECORD), "Shapes in front of them.", SB_FIELD_LIST,
-         .limit = 256, .schema = &shape_schema},
+         .limit = 256, .schema = &shape_schema, .example = SHAPE},
         {SB_FIELD(sb_look, materials, RECORD), "Materials by name; kinds default to the first.",
          SB_FIELD_LIST | SB_FIELD_NAMED, .limit = 64, .schema = &sb_material_schema},
         {SB_FIELD(sb_look, lights, RECORD), "Lights.", SB_FIELD_LIST, .limit = 8,

@@ -128,7 +128,7 @@ static const sb_schema create = ADMIN(KEY(sb_admin, room, TEXT, REQUIRED), SCENE
     KEY(sb_admin, temporary, BOOL, OPTIONAL));
 static const sb_schema change = ADMIN(ROOM, SCENE, KEY(sb_admin, revision, INTEGER, OPTIONAL));
 static const sb_schema source = ADMIN(ROOM, KEY(sb_admin, kept, INTEGER, OPTIONAL, COUNTING),
-    KEY(sb_admin, with_assets, BOOL, OPTIONAL), KEY(sb_admin, with_cues, BOOL, OPTIONAL));
+    KEY(sb_admin, with_assets, BOOL, OPTIONAL), KEY(sb_admin, with_cues, BOOL, OPTIONAL), KEY(sb_admin, with_engine, BOOL, OPTIONAL));
 static const sb_schema pausing = ADMIN(ROOM, KEY(sb_admin, paused, BOOL, OPTIONAL));
 static const sb_schema picture = ADMIN(ROOM, KEY(sb_admin, picture, BINARY, REQUIRED));
 static const sb_schema starting = ADMIN(ROOM, KEY(sb_admin, at, NUMBER, OPTIONAL));
@@ -300,6 +300,7 @@ static const sb_schema reply = SCHEMA(sb_reply,
     ASSETS(sb_reply),
     KEY(sb_reply, kept, RECORD, LIST, .limit = 1024, .schema = &sb_kept_scene_schema),
     KEY(sb_reply, cues, RECORD, LIST, .limit = 1 << 16, .schema = &cue_label),
+    KEY(sb_reply, engine_scene, BINARY, OPTIONAL),
     KEY(sb_reply, everyone, RECORD, SB_FIELD_INLINE, .schema = &player_list),
     KEY(sb_reply, url, TEXT, OPTIONAL, .limit = SB_LINK_BYTES),
     KEY(sb_reply, qr, TEXT, LIST | SB_FIELD_OPTIONAL, .limit = 177),

@@ -180,6 +180,7 @@ typedef struct {
     int64_t kept;     /* The number of a kept scene, in place of the one shown. */
     bool with_assets; /* The reply has their files too. */
     bool with_cues;
+    bool with_engine;
     double at;   /* Seconds since 1970. */
     double time; /* Seconds since the show's start. */
     sb_fire_request fire;
@@ -320,11 +321,12 @@ typedef struct {
     const char *room;
     const char *yaml; /* With the room's settings in it. */
     int64_t revision;
-    bool conflict;    /* The room was at another revision than the request's. */
-    sb_list assets;   /* sb_asset */
-    sb_list warnings; /* const char * */
-    sb_list kept;     /* sb_kept_scene */
-    sb_list cues;     /* sb_cue_label */
+    bool conflict;         /* The room was at another revision than the request's. */
+    sb_list assets;        /* sb_asset */
+    sb_list warnings;      /* const char * */
+    sb_list kept;          /* sb_kept_scene */
+    sb_list cues;          /* sb_cue_label */
+    sb_bytes engine_scene; /* As sb_input_scene_write has it. */
     sb_player_list everyone;
     const char *url; /* The guests' link. */
     sb_list qr;      /* const char *: its code's rows, with '1' for dark. */

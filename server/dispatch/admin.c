@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "inputs/record.h"
 #include "local/local_room.h"
 #include "scene/show.h"
 
@@ -186,6 +187,15 @@ static bool list_cues(const sb_show *show, sb_list *list, sb_arena *arena) {
     return labels;
 }
 
+/* A page cannot decode a scene's files, so its preview of an edit takes them from the room. */
+static bool describe_for_engine(sb_scene *scene, sb_buffer *out) {
+    if (sb_scene_source_of(scene)->assets.count &&
+        sb_scene_info_offers(sb_scene_describe(scene), "inputs")) {
+        sb_input_scene_write(scene, NULL, out);
+    }
+    return !out->failed;
+}
+
 sb_verdict sb_admin_source(sb_request *request) {
     const sb_admin *admin = &request->message->admin;
     const sb_room *room = request->room;
@@ -206,14 +216,19 @@ sb_verdict sb_admin_source(sb_request *request) {
         reply->assets = spec->assets;
     }
     sb_list known = admin->with_assets ? (sb_list){0} : reply->assets;
+    sb_buffer engine_scene = {0};
     bool done =
+        (!admin->with_engine ||
+         describe_for_engine(sb_local_room_shown(room)->scene, &engine_scene)) &&
         sb_assets_filter(&reply->assets, SB_ONLY_FILES, &message.arena) &&
         sb_assets_omit_repeats(&reply->assets, known, &message.arena) &&
         (!admin->with_cues || kept ||
          list_cues(sb_scene_show(sb_local_room_shown(room)->scene), &reply->cues, &message.arena));
     if (done) {
+        reply->engine_scene = sb_buffer_bytes(&engine_scene);
         sb_peer_send(request->peer, &message);
     }
+    sb_buffer_free(&engine_scene);
     sb_message_free(&message);
     sb_error error;
     sb_fail_memory(&error);

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "reference/json_schema.h"
 
 enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
@@ -18,6 +19,7 @@ static const struct {
 #define EMBED(name, bytes) {name, {(const uint8_t *)(bytes), sizeof(bytes) - 1}},
 #include "page.inc"
 #endif
+    {"schema.json"}, /* Written when the others are compressed. */
     {0},
 };
 
@@ -27,7 +29,7 @@ static const char *type_of(const char *name) {
     } types[] = {
         {".html", "text/html; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},   {".svg", "image/svg+xml"},
-        {".wasm", "application/wasm"},
+        {".wasm", "application/wasm"},         {".json", "application/json"},
     };
     for (size_t i = 0; i < SB_COUNT(types); i++) {
         if (sb_text_has_suffix(name, types[i].suffix)) {
@@ -71,10 +73,13 @@ static void make(sb_background_task *task, sb_executor *executor) {
         if (!strcmp(file->name, "index.html")) {
             add_base_path((const char *)file->plain.data, page->base_path, &page->index);
             file->plain = sb_buffer_bytes(&page->index);
+        } else if (!strcmp(file->name, "schema.json")) {
+            sb_json_schema_write(&page->schema);
+            file->plain = sb_buffer_bytes(&page->schema);
         }
         snprintf(file->tag, sizeof file->tag, "%016" PRIx64,
                  XXH3_64bits(file->plain.data, file->plain.size));
-        done = !page->index.failed && compress_file(file);
+        done = !page->index.failed && !page->schema.failed && compress_file(file);
     }
     if (!done) {
         sb_page_files_free(page);
@@ -113,6 +118,7 @@ void sb_page_files_free(sb_page_files *page) {
         sb_buffer_free(&file->gzipped);
     }
     sb_buffer_free(&page->index);
+    sb_buffer_free(&page->schema);
     sb_free(page->files);
     page->files = NULL;
 }

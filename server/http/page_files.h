@@ -18,7 +18,7 @@ typedef struct {
     sb_background_task task;
     bool is_being_made;
     sb_page_file *files;
-    sb_buffer index;
+    sb_buffer index, schema;
 } sb_page_files;
 
 /* False while they are being prepared, and where memory ran out. Otherwise sets `found`, to NULL if

@@ -22,13 +22,14 @@ def sources(root):
     for part in PARTS:
         for folder, folders, names in os.walk(root / part):
             folders[:] = [name for name in folders if name not in ("node_modules", "test")]
-            yield from (Path(folder, name) for name in names if name.endswith((".c", ".h", ".ts")))
+            yield from (Path(folder, name) for name in names if name.endswith((".c", ".h", ".ts", ".tsx")))
 
 
 def used_by(file, root):
     text = file.read_text()
-    if file.suffix == ".ts":
-        return [(file.parent / name).resolve().with_suffix(".ts") for name in IMPORT.findall(text)]
+    if file.suffix in (".ts", ".tsx"):
+        paths = [(file.parent / name).resolve() for name in IMPORT.findall(text)]
+        return [path.with_suffix(suffix) for path in paths for suffix in (".ts", ".tsx")]
     bases = [file.parent, root / "common/include", *(root / part for part in PARTS)]
     return [base / name for name in INCLUDE.findall(text) for base in bases]
 

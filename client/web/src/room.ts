@@ -2,17 +2,18 @@
 
 import { options } from "./site/address";
 import { playerColor } from "./draw/cursors";
-import { clamp, type Frame, type Vec } from "./draw/model";
+import { clamp, type Frame, type SceneInfo, type Vec } from "./draw/model";
 import type { Viewport } from "./draw/viewport";
-import { Editor } from "./editor/editor";
+import type { Editor } from "./editor/editor";
 import { MusicPlayer } from "./music/player";
 import { Song } from "./music/song";
-import type { Role, RoomRequest, Status, Welcome } from "./net/messages";
+import { hasShells, type Role, type RoomRequest, type Status, type Welcome } from "./net/messages";
 import type { Session } from "./net/session";
 import { GuestPanel } from "./party/guest_panel";
 import { Projector } from "./party/projector";
+import type { Preview } from "./preview/preview";
 import { showCountdown } from "./show/countdown";
-import { ShowPanel } from "./show/show_panel";
+import type { ShowPanel } from "./show/show_panel";
 import { SoundOutput } from "./sound/output";
 import { Actions, type Action } from "./ui/actions";
 import { Controls } from "./ui/controls";
@@ -40,8 +41,10 @@ export class Room {
   private readonly framing: Framing;
   private readonly controls: Controls;
   private readonly toolbar: Toolbar;
-  private readonly editor: Editor;
-  private readonly showPanel: ShowPanel;
+  /** These two come once the user is an admin. */
+  private editor?: Editor;
+  private showPanel?: ShowPanel;
+  private editorsLoaded?: Promise<void>;
   private readonly guests: GuestPanel;
   private readonly projector?: Projector;
   private readonly figures: Figures;
@@ -77,17 +80,6 @@ export class Room {
       (pixels) => this.framing.drag(pixels),
     );
     this.toolbar = new Toolbar((tool) => this.takeTool(tool));
-    this.editor = new Editor({
-      request,
-      goTo: (room) => host.goTo(room),
-      takeSong: (file) => this.takeSong(file),
-      hidden,
-    });
-    this.showPanel = new ShowPanel({
-      request,
-      download: () => this.editor.download(),
-      hidden,
-    });
     this.guests = new GuestPanel({ request, copy: copyLink, hidden });
     if (options().screen) this.projector = new Projector(request, (text) => host.toast(text));
     this.figures = new Figures(session, viewport);
@@ -136,8 +128,8 @@ export class Room {
   }
 
   leave(): void {
-    this.editor.show(false);
-    this.showPanel.show(false);
+    this.editor?.show(false);
+    this.showPanel?.show(false);
     this.guests.show(false);
     this.actions.refresh();
     this.controls.releaseAll();
@@ -146,18 +138,18 @@ export class Room {
 
   enter(welcome: Welcome): void {
     const { description, scene } = welcome.sceneInfo;
-    this.viewport.setSceneInfo(welcome.sceneInfo);
-    this.framing.update();
+    this.frame = undefined;
+    if (!this.preview) this.showScene(welcome.sceneInfo);
     if (this.viewport.own?.id !== welcome.id) this.viewport.own = undefined;
     setText(find("description"), description || scene);
     if (welcome.room !== this.name) return;
-    if (!this.projector) this.toolbar.enter(welcome);
+    this.offerTools();
     this.guests.enter(welcome.id, welcome.room, this.isAdmin);
     this.panel.classList.toggle("admin", this.isAdmin);
-    this.editor.enter(welcome);
-    this.showPanel.enter(welcome);
+    this.editor?.enter(welcome);
+    this.showPanel?.enter(welcome);
     this.song.enter(welcome);
-    if (this.isAdmin) this.onceAdmin?.();
+    if (this.isAdmin && !this.projector) void this.asAdmin(this.onceAdmin);
     this.onceAdmin = undefined;
     this.actions.refresh();
   }
@@ -174,23 +166,27 @@ export class Room {
   }
 
   reconnected(): void {
-    this.editor.reconnected();
+    this.editor?.reconnected();
   }
 
   /** Once for each refresh of the display. */
   draw(nowMs: number): void {
-    const frame = this.session.takeFrame();
-    const { welcome } = this.session;
+    const { preview, session, viewport } = this;
+    const { welcome } = session;
+    const frame = session.takeFrame();
+    const shown = preview ? preview.takeFrame(nowMs) : frame;
+    if (shown && welcome) {
+      viewport.setFrame(shown, nowMs);
+      this.sound.play(shown, preview?.sceneInfo ?? welcome.sceneInfo);
+    }
     if (frame && welcome) {
       this.frame = frame;
-      this.viewport.setFrame(frame, nowMs);
-      this.sound.play(frame, welcome.sceneInfo);
-      this.music.follow(frame, this.viewport.offset(nowMs), nowMs, welcome);
+      this.music.follow(frame, preview ? 0 : viewport.offset(nowMs), nowMs, welcome);
     }
-    if (this.sound.on || this.showPanel.shown) this.song.want();
+    if (this.sound.on || this.showPanel?.shown) this.song.want();
     showCountdown(this.frame?.show);
-    this.showPanel.showStatus(this.frame?.show);
-    this.showPanel.showSong(this.song.samples);
+    this.showPanel?.showStatus(this.frame?.show);
+    this.showPanel?.showSong(this.song.samples);
     const facts = [
       `${this.frame?.viewers || 1} here`,
       welcome?.paused && "paused",
@@ -200,6 +196,7 @@ export class Room {
     this.controls.advance(Math.min(nowMs - this.lastMs, 100) / 1000);
     this.lastMs = nowMs;
     this.figures.update(nowMs, this.frame, this.viewport.draw(nowMs));
+    this.editor?.views.blocks.followCamera();
     const fades = this.projector ?? document.fullscreenElement;
     const idleMs = this.projector ? IDLE_MS.projector : IDLE_MS.fullScreen;
     document.body.classList.toggle("idle", !!fades && nowMs - this.touchedMs > idleMs);
@@ -209,12 +206,74 @@ export class Room {
     return this.session.welcome?.role === "admin";
   }
 
+  /** The editor's, while the sky shows that in place of the room. */
+  private get preview(): Preview | undefined {
+    const preview = this.editor?.views.preview;
+    return preview?.sceneInfo && preview;
+  }
+
+  private loadEditors(): Promise<void> {
+    return (this.editorsLoaded ??= import("./admin").then(
+      (admin) => this.makeEditors(admin),
+      () => {
+        this.editorsLoaded = undefined;
+        this.host.toast("The editor did not load. Reload the page to try again.");
+      },
+    ));
+  }
+
+  private makeEditors({ Editor, ShowPanel }: typeof import("./admin")): void {
+    const { session, viewport } = this;
+    const request = (message: RoomRequest) => session.request(message);
+    const hidden = () => viewport.host.focus();
+    const editor = new Editor({
+      viewport,
+      request,
+      showTime: () => (this.frame?.show?.state === "running" ? this.frame.show.time : undefined),
+      skyChanged: () => this.changeSky(),
+      goTo: (room) => this.host.goTo(room),
+      takeSong: (file) => this.takeSong(file),
+      hidden,
+    });
+    this.editor = editor;
+    this.showPanel = new ShowPanel({ request, download: () => editor.download(), hidden });
+    if (!session.welcome || session.welcome.room !== this.name) return;
+    editor.enter(session.welcome);
+    this.showPanel.enter(session.welcome);
+  }
+
+  private showScene(sceneInfo: SceneInfo): void {
+    this.viewport.setSceneInfo(sceneInfo);
+    this.framing.update();
+  }
+
+  private offerTools(): void {
+    const { welcome } = this.session;
+    if (!welcome || this.projector) return;
+    const { scene } = welcome.sceneInfo;
+    this.toolbar.enter({
+      ...welcome,
+      sceneInfo: { ...(this.preview?.sceneInfo ?? welcome.sceneInfo), scene },
+    });
+  }
+
+  /** Between the room and the preview, or from one preview to the next. */
+  private changeSky(): void {
+    const { preview, session, frame } = this;
+    if (!session.welcome) return;
+    this.showScene(preview?.sceneInfo ?? session.welcome.sceneInfo);
+    this.offerTools();
+    // A paused room sends no other.
+    if (!preview && frame && session.welcome.paused)
+      this.viewport.setFrame(frame, performance.now());
+  }
+
   private connectMusic(): void {
     this.music.use(this.sound.playing ? this.sound.music : undefined, this.song.samples);
   }
 
   private takeSong(file: File): void {
-    if (this.showPanel.available) void this.showPanel.takeSong(file);
+    if (hasShells(this.session.welcome)) void this.showPanel?.takeSong(file);
     else this.host.toast("A song needs a room with shells or a show, such as bay.");
     this.actions.refresh();
   }
@@ -230,7 +289,8 @@ export class Room {
   /** A screen is seldom the scene's shape, so a press beside the scene counts as on its edge. */
   private point(at: Vec, down: boolean): void {
     if (!this.session.welcome) return;
-    const { id, sceneInfo } = this.session.welcome;
+    const { id } = this.session.welcome;
+    const sceneInfo = this.preview?.sceneInfo ?? this.session.welcome.sceneInfo;
     this.viewport.own = {
       id,
       name: "",
@@ -243,8 +303,12 @@ export class Room {
     const extents = [sceneInfo.width, sceneInfo.height, sceneInfo.depth];
     const [x, y, z] = at.map((value, axis) => clamp(value, 0, extents[axis] * (1 - 1e-6)));
     const pointer = { type: "pointer", x, y, z: sceneInfo.depth ? z : undefined } as const;
-    if (this.tool) {
-      this.session.link.send({ ...pointer, down, tool: this.tool });
+    const { preview, tool } = this;
+    if (preview) {
+      if (tool) preview.play({ at: [x, y, z], tool, down });
+      else if (down && !this.down) preview.play({ at: [x, y, z], shell: this.toolbar.shell });
+    } else if (tool) {
+      this.session.link.send({ ...pointer, down, tool });
     } else if (down && !this.down) {
       // Others see who fired. Moves are not sent, since the room would give them to a tool.
       this.session.link.send({ ...pointer, down: false, tool: sceneInfo.tools.at(0)?.name });
@@ -267,24 +331,27 @@ export class Room {
   private toggleEditor(): void {
     void this.asAdmin(() => {
       this.guests.show(false);
-      this.editor.show(!this.editor.shown);
+      this.editor?.show(!this.editor.shown);
     });
   }
 
   private toggleGuests(): void {
     void this.asAdmin(() => {
-      this.editor.show(false);
+      this.editor?.show(false);
       this.guests.show(!this.guests.shown);
     });
   }
 
   private toggleShowPanel(): void {
-    void this.asAdmin(() => this.showPanel.show(!this.showPanel.shown));
+    void this.asAdmin(() => this.showPanel?.show(!this.showPanel.shown));
   }
 
   /** Does it now, or once the user has shown the admin token and is in a room. */
-  private async asAdmin(act: () => void): Promise<void> {
-    if (this.isAdmin && this.name) return act();
+  private async asAdmin(act?: () => void): Promise<void> {
+    if (this.isAdmin && this.name)
+      return this.loadEditors()
+        .then(act)
+        .then(() => this.actions.refresh());
     if (!this.isAdmin && !(await this.host.askForRole("admin"))) return;
     if (!this.name) this.host.goTo(this.session.welcome?.room);
     this.onceAdmin = act;
@@ -307,10 +374,10 @@ export class Room {
       { id: "guests", key: "G", icon: "people", label: "Invite and moderate guests",
         run: () => this.toggleGuests(), active: () => this.guests.shown },
       { id: "editor", key: "E", icon: "sliders", label: "Edit the scene",
-        run: () => this.toggleEditor(), active: () => this.editor.shown },
+        run: () => this.toggleEditor(), active: () => !!this.editor?.shown },
       { id: "show", key: "T", icon: "show", label: "Run the show",
-        run: () => this.toggleShowPanel(), active: () => this.showPanel.shown,
-        available: () => this.showPanel.available },
+        run: () => this.toggleShowPanel(), active: () => !!this.showPanel?.shown,
+        available: () => hasShells(this.session.welcome) },
       { id: "figures", key: "I", icon: "chart", label: "Show figures",
         run: () => (figures.panel.hidden = !figures.panel.hidden),
         active: () => !figures.panel.hidden },
@@ -343,7 +410,7 @@ export class Room {
       event.preventDefault();
       void this.asAdmin(() => {
         this.guests.show(false);
-        this.editor.take(files);
+        this.editor?.take(files);
       });
     });
   }

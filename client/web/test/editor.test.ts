@@ -41,6 +41,7 @@ async function openEditor(t: TestContext): Promise<[Scenario, Page]> {
   const viewport = { width: 800, height: 520 };
   const page = await scenario.visit(`${PATH}#token=${ADMIN_TOKEN}`, { viewport });
   await page.click("#editor-button");
+  await page.click("#view-text");
   await eventually("the source is shown", async () =>
     (await page.inputValue("#yaml")).includes("name: empty"),
   );

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { FromWorker } from "../src/engine/messages";
-import type { EngineModule } from "../src/engine/module";
+import type { StreamModule } from "../src/engine/stream_module";
 import { Playback } from "../src/engine/playback";
 
 /** Gives a playback a second's ticks, each of which takes `costMs`, and returns what it posts. */
@@ -20,7 +20,7 @@ function play(costMs: (tick: number) => number, pageAnswers = true): FromWorker[
   };
   const posted: FromWorker[] = [];
   const host = { nowMs: () => nowMs, post: (message: FromWorker) => posted.push(message) };
-  const playback = new Playback(module as unknown as EngineModule, host);
+  const playback = new Playback(module as unknown as StreamModule, host);
   playback.receive({ type: "welcome", number: 1, inputs: true, rate: 60 });
   playback.receive({ type: "inputs", key_bytes: 1 });
   for (let i = 0; i < 60; i++) {

@@ -204,7 +204,7 @@ const sb_schema sb_vocabulary_schema = {
          "A factor for the sizes of bursts and stars; by default the height over 600.",
          SB_FIELD_POSITIVE, .max = 1e4},
         {SB_FIELD(sb_vocabulary, density, NUMBER), "A factor for the number of particles.",
-         .max = 1000},
+         .usual = {0, 4}, .max = 1000},
         {SB_FIELD(sb_vocabulary, kind, KIND), "The kind of a rising shell."},
         {SB_FIELD(sb_vocabulary, trail, RECORD), "What every rising shell sheds.", SPARKS},
         {SB_FIELD(sb_vocabulary, smoke, RECORD),

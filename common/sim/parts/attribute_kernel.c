@@ -85,7 +85,7 @@ static void generate_hue(const hue_keys *keys, const sb_births *births) {
 
 SB_GENERATOR(hue, 0, "A bright colour by hue.", (.hue = {0, 360}, .saturation = {0.8, 0.8}),
              {SB_FIELD(hue_keys, hue, FUZZY), "Degrees: 0 is red, 120 green, 240 blue.",
-              .min = -720, .max = 720},
+              .min = -720, .max = 720, .usual = {0, 360}},
              {SB_FIELD(hue_keys, saturation, FUZZY), "0 is white, 1 pure.", .max = 1});
 
 typedef struct {
@@ -115,7 +115,7 @@ static void generate_radius(const radius_keys *keys, const sb_births *births) {
 
 SB_GENERATOR(radius, SB_HAS(RADIUS), "The radius at birth.", (0),
              {SB_FIELD(radius_keys, value, FUZZY), "In scene units.",
-              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = SB_RADIUS_MAX});
+              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = SB_RADIUS_MAX, .usual = {0.2, 20}});
 
 static void generate_end_radius(const radius_keys *keys, const sb_births *births) {
     sb_random_columns draws = sb_random_columns_for_births(births);
@@ -130,7 +130,7 @@ static void generate_end_radius(const radius_keys *keys, const sb_births *births
 SB_GENERATOR(end_radius, SB_HAS(END_RADIUS),
              "The radius that it is drawn growing or shrinking to over its life.", (0),
              {SB_FIELD(radius_keys, value, FUZZY), "In scene units.", SB_FIELD_REQUIRED,
-              .max = SB_RADIUS_MAX});
+              .max = SB_RADIUS_MAX, .usual = {0, 20}});
 
 static void generate_mass(const mass_keys *keys, const sb_births *births) {
     sb_random_columns draws = sb_random_columns_for_births(births);
@@ -139,7 +139,7 @@ static void generate_mass(const mass_keys *keys, const sb_births *births) {
 
 SB_GENERATOR(mass, SB_HAS(MASS), "The mass, for collisions and springs.", (0),
              {SB_FIELD(mass_keys, value, FUZZY), "In any unit.",
-              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = 1e15});
+              SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = 1e15, .usual = {0.1, 20}});
 
 static void generate_angle(const angle_keys *keys, const sb_births *births) {
     sb_random_columns draws = sb_random_columns_for_births(births);
@@ -148,7 +148,7 @@ static void generate_angle(const angle_keys *keys, const sb_births *births) {
 
 SB_GENERATOR(angle, SB_HAS(ANGLE), "How far it is turned at birth. Without this, 0.", (0),
              {SB_FIELD(angle_keys, value, FUZZY), "Degrees, clockwise on the screen.",
-              SB_FIELD_REQUIRED, SB_ANY_PLACE});
+              SB_FIELD_REQUIRED, SB_ANY_PLACE, .usual = {-180, 360}});
 
 static void generate_spin(const spin_keys *keys, const sb_births *births) {
     sb_random_columns draws = sb_random_columns_for_births(births);
@@ -158,7 +158,7 @@ static void generate_spin(const spin_keys *keys, const sb_births *births) {
 SB_GENERATOR(spin, SB_HAS(SPIN) | SB_HAS(SPAN), "How fast its angle changes.", (0),
              {SB_FIELD(spin_keys, value, FUZZY),
               "Degrees in a unit of time, clockwise on the screen.", SB_FIELD_REQUIRED,
-              .unit = SB_UNIT_PER_TIME, SB_ANY_PLACE});
+              .unit = SB_UNIT_PER_TIME, SB_ANY_PLACE, .usual = {-720, 720}});
 
 typedef struct {
     sb_fuzzy from, to;
@@ -181,8 +181,9 @@ SB_GENERATOR(turn, SB_HAS(ANGLE) | SB_HAS(SPIN) | SB_HAS(SPAN),
              "`lifetime`.",
              (0),
              {SB_FIELD(turn_keys, to, FUZZY), "Degrees, clockwise on the screen.",
-              SB_FIELD_REQUIRED, SB_ANY_PLACE},
-             {SB_FIELD(turn_keys, from, FUZZY), "The same, at birth.", SB_ANY_PLACE});
+              SB_FIELD_REQUIRED, SB_ANY_PLACE, .usual = {-720, 720}},
+             {SB_FIELD(turn_keys, from, FUZZY), "The same, at birth.", SB_ANY_PLACE,
+              .usual = {-180, 360}});
 
 static void generate_lifetime(const lifetime_keys *keys, const sb_births *births) {
     sb_random_columns draws = sb_random_columns_for_births(births);

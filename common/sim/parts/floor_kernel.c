@@ -129,7 +129,8 @@ SB_KERNEL_ONCE(static void list_floor(const sb_updater *updater, const sb_progra
 
 SB_UPDATER(floor, (.boundaries = list_floor), "A level floor that particles bounce on.",
            (.bounce = {0.5, 0.5}),
-           {SB_FIELD(floor_keys, y, NUMBER), "Where it is.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
+           {SB_FIELD(floor_keys, y, NUMBER), "Where it is.", SB_FIELD_REQUIRED, SB_ANY_PLACE,
+            .place = SB_PLACE_POINT},
            {SB_FIELD(floor_keys, bounce, FUZZY),
             "The share of the downward speed that a bounce keeps.", .max = 1},
            {SB_FIELD(floor_keys, friction, FUZZY),

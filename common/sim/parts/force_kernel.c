@@ -18,7 +18,7 @@ static void step_accelerate(const accelerate_keys *keys, const sb_context *conte
 SB_UPDATER(accelerate, (.pushes = true, .constant = true),
            "A steady acceleration, like a kind's `gravity` but fuzzy.", (0),
            {SB_FIELD(accelerate_keys, by, FUZZY_VECTOR), "Its components.", SB_FIELD_REQUIRED,
-            ACCELERATION});
+            ACCELERATION, .example = "[0, 100]"});
 
 /* Closes the share 1 - exp(-rate) of the gap between each velocity and the air's. */
 static void resist(sb_fuzzy rate, const sb_fuzzy_vec *air, const sb_context *context,
@@ -49,7 +49,7 @@ static void step_drag(const drag_keys *keys, const sb_context *context, sb_block
 
 SB_UPDATER(drag, (.pushes = true), "Slows particles, like a kind's `drag` but fuzzy.", (0),
            {SB_FIELD(drag_keys, rate, FUZZY), "Speed falls as exp(-rate x time).",
-            SB_FIELD_REQUIRED, .unit = SB_UNIT_PER_TIME, .max = 1000});
+            SB_FIELD_REQUIRED, .unit = SB_UNIT_PER_TIME, .max = 1000, .usual = {0, 10}});
 
 typedef struct {
     sb_fuzzy_vec velocity;
@@ -62,9 +62,9 @@ static void step_wind(const wind_keys *keys, const sb_context *context, sb_block
 
 SB_UPDATER(wind, (.pushes = true), "Drags particles toward the air's velocity.", (.grip = {1, 1}),
            {SB_FIELD(wind_keys, velocity, FUZZY_VECTOR), "The air's.", SB_FIELD_REQUIRED,
-            .unit = SB_UNIT_PER_TIME, SB_ANY_PLACE},
+            .unit = SB_UNIT_PER_TIME, SB_ANY_PLACE, .example = "[100, 0]"},
            {SB_FIELD(wind_keys, grip, FUZZY), "The difference falls as exp(-grip x time).",
-            .unit = SB_UNIT_PER_TIME, .max = 1000});
+            .unit = SB_UNIT_PER_TIME, .max = 1000, .usual = {0, 10}});
 
 /* A number for each particle. Most are the same for all, and then one short row stands for the
  * column, which leaves the cache to the block. */
@@ -153,10 +153,11 @@ SB_UPDATER(attractors, (.pushes = true),
            "Fixed points, each accelerating by strength x offset / (distance^2 + softening^2).",
            (.strength = {10000, 10000}, .softening = 10),
            {SB_FIELD(attractors_keys, at, VECTOR), "The points.", SB_FIELD_REQUIRED | SB_FIELD_LIST,
-            SB_ANY_PLACE, .limit = 32},
-           {SB_FIELD(attractors_keys, strength, FUZZY), "Below 0 they repel.", ACCELERATION},
+            SB_ANY_PLACE, .limit = 32, .place = SB_PLACE_POINT},
+           {SB_FIELD(attractors_keys, strength, FUZZY), "Below 0 they repel.", ACCELERATION,
+            .usual = {-100000, 100000}},
            {SB_FIELD(attractors_keys, softening, NUMBER),
-            "The distance within which the pull fades.", .max = 1e9});
+            "The distance within which the pull fades.", .max = 1e9, .usual = {0, 100}});
 
 typedef struct {
     sb_vec at;
@@ -188,13 +189,16 @@ static void step_swirl(const swirl_keys *keys, const sb_context *context, sb_blo
     }
 }
 
-SB_UPDATER(
-    swirl, (.pushes = true), "Accelerates away from a point and round it, equally at any distance.",
-    (0), {SB_FIELD(swirl_keys, at, VECTOR), "The point.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
-    {SB_FIELD(swirl_keys, radial, FUZZY), "Outward.", ACCELERATION},
-    {SB_FIELD(swirl_keys, tangential, FUZZY),
-     "From the plane's first axis toward its second: clockwise on the screen.", ACCELERATION},
-    {SB_FIELD(swirl_keys, plane, CHOICE), "Its two axes, in 3D.", .choices = SB_PLANE_NAMES});
+SB_UPDATER(swirl, (.pushes = true),
+           "Accelerates away from a point and round it, equally at any distance.", (0),
+           {SB_FIELD(swirl_keys, at, VECTOR), "The point.", SB_FIELD_REQUIRED, SB_ANY_PLACE,
+            .place = SB_PLACE_POINT},
+           {SB_FIELD(swirl_keys, radial, FUZZY), "Outward.", ACCELERATION},
+           {SB_FIELD(swirl_keys, tangential, FUZZY),
+            "From the plane's first axis toward its second: clockwise on the screen.",
+            ACCELERATION},
+           {SB_FIELD(swirl_keys, plane, CHOICE), "Its two axes, in 3D.",
+            .choices = SB_PLANE_NAMES});
 
 typedef struct {
     sb_fuzzy strength;
@@ -280,9 +284,9 @@ static void step_turbulence(const turbulence_keys *keys, const sb_context *conte
 SB_UPDATER(turbulence, (.pushes = true), "A smooth, changing field of eddies.",
            (.scale = 100, .speed = 0.5),
            {SB_FIELD(turbulence_keys, strength, FUZZY), "The greatest acceleration on each axis.",
-            SB_FIELD_REQUIRED, ACCELERATION},
+            SB_FIELD_REQUIRED, ACCELERATION, .usual = {0, 500}},
            {SB_FIELD(turbulence_keys, scale, NUMBER), "The size of an eddy.", .min = 1e-3,
-            .max = 1e9},
+            .max = 1e9, .usual = {10, 500}},
            {SB_FIELD(turbulence_keys, speed, NUMBER),
             "How many times the field changes over in a unit of time.", .unit = SB_UNIT_PER_TIME,
-            .max = 1000});
+            .max = 1000, .usual = {0, 5}});

@@ -18,7 +18,7 @@ static void step_wiggle(const wiggle_keys *keys, const sb_context *context, sb_b
 SB_UPDATER(wiggle, (), "A random nudge after each step.", (0),
            {SB_FIELD(wiggle_keys, distance, NUMBER),
             "The most on each axis, were there one nudge in a unit of time.", SB_FIELD_REQUIRED,
-            .max = 1e6});
+            .max = 1e6, .usual = {0, 50}});
 
 typedef struct {
     sb_fuzzy radius, end_radius, speed, angle;
@@ -66,12 +66,14 @@ SB_KERNEL_ONCE(static void enter_orbit(const sb_context *context, sb_block *bloc
 SB_UPDATER(orbit, (.columns = SB_HAS(SPAN), .extras = 2, .birth = enter_orbit),
            "Circles the place where it was born.",
            (.speed = {90, 90}, .angle = {0, 360}, .end_radius = {-1, -1}),
-           {SB_FIELD(orbit_keys, radius, FUZZY), "At birth.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
+           {SB_FIELD(orbit_keys, radius, FUZZY), "At birth.", SB_FIELD_REQUIRED, SB_ANY_PLACE,
+            .usual = {0, 400}},
            {SB_FIELD(orbit_keys, end_radius, FUZZY), "At the end of its life; -1 keeps the radius.",
-            SB_ANY_PLACE},
+            SB_ANY_PLACE, .usual = {-1, 400}},
            {SB_FIELD(orbit_keys, speed, FUZZY),
             "Degrees in a unit of time, clockwise on the screen.", .unit = SB_UNIT_PER_TIME,
-            SB_ANY_PLACE},
-           {SB_FIELD(orbit_keys, angle, FUZZY), "Degrees at birth.", SB_ANY_PLACE},
+            SB_ANY_PLACE, .usual = {-720, 720}},
+           {SB_FIELD(orbit_keys, angle, FUZZY), "Degrees at birth.", SB_ANY_PLACE,
+            .usual = {0, 360}},
            {SB_FIELD(orbit_keys, plane, CHOICE), "The circle's two axes, in 3D.",
             .choices = SB_PLANE_NAMES});

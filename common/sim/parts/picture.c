@@ -65,11 +65,11 @@ const sb_generator_class sb_generator_picture = {
             {SB_FIELD(picture, image, TEXT),
              "A PNG, JPEG or WebP file, or a folder of them. Without one, a painted landscape."},
             {SB_FIELD(picture, fill, NUMBER), "The share of the scene's width or height it spans.",
-             SB_FIELD_POSITIVE, .max = 10},
+             SB_FIELD_POSITIVE, .max = 10, .usual = {0.1, 2}},
             {SB_FIELD(picture, each, NUMBER),
              "How long each picture has its turn; its particles go when that ends. 0 means always "
              "the first.",
-             .unit = SB_UNIT_TIME, .max = 1e9},
+             .unit = SB_UNIT_TIME, .max = 1e9, .usual = {0, 30}},
             {0}}},
     .generate = sample_picture, .digest = digest_picture};
 

@@ -12,7 +12,7 @@ static void generate_position(const position_keys *keys, const sb_births *births
 
 SB_GENERATOR(position, 0, "A point, or with ranges anywhere in a box.", (0),
              {SB_FIELD(position_keys, at, FUZZY_VECTOR), "From the parent, pointer or origin.",
-              SB_FIELD_REQUIRED, SB_ANY_PLACE});
+              SB_FIELD_REQUIRED, SB_ANY_PLACE, .place = SB_PLACE_OFFSET});
 
 typedef struct {
     sb_fuzzy radius, angle;
@@ -37,9 +37,10 @@ SB_GENERATOR(ring, 0, "On a ring, an arc or an ellipse.", (.angle = {0, 360}, .s
              {SB_FIELD(ring_keys, radius, FUZZY), "Along the plane's first axis.",
               SB_FIELD_REQUIRED, .max = 1e9},
              {SB_FIELD(ring_keys, angle, FUZZY), "Degrees from the first axis toward the second.",
-              SB_ANY_PLACE},
+              SB_ANY_PLACE, .usual = {-180, 360}},
              {SB_FIELD(ring_keys, plane, CHOICE), "Its two axes.", .choices = SB_PLANE_NAMES},
-             {SB_FIELD(ring_keys, stretch, NUMBER), "Scales the second axis.", .max = 1e6},
+             {SB_FIELD(ring_keys, stretch, NUMBER), "Scales the second axis.", .max = 1e6,
+              .usual = {0, 3}},
              {SB_FIELD(ring_keys, even, BOOL), "Space a shot's particles evenly over the angles."});
 
 typedef struct {
@@ -87,8 +88,10 @@ static void generate_line(const line_keys *keys, const sb_births *births) {
 }
 
 SB_GENERATOR(line, 0, "Along a line.", (0),
-             {SB_FIELD(line_keys, to, FUZZY_VECTOR), "One end.", SB_FIELD_REQUIRED, SB_ANY_PLACE},
-             {SB_FIELD(line_keys, from, FUZZY_VECTOR), "The other.", SB_ANY_PLACE},
+             {SB_FIELD(line_keys, to, FUZZY_VECTOR), "One end.", SB_FIELD_REQUIRED, SB_ANY_PLACE,
+              .place = SB_PLACE_OFFSET},
+             {SB_FIELD(line_keys, from, FUZZY_VECTOR), "The other.", SB_ANY_PLACE,
+              .place = SB_PLACE_OFFSET},
              {SB_FIELD(line_keys, even, BOOL),
               "Space a shot's particles evenly, from end to end."});
 
@@ -113,14 +116,13 @@ static void generate_circling(const circling_keys *keys, const sb_births *births
     sb_add_polar(births->block->position, keys->plane, draws.count, radius, turns, keys->stretch);
 }
 
-SB_GENERATOR(circling, 0, "A source that goes round a circle as time passes.",
-             (.period = {6, 6}, .stretch = 1),
-             {SB_FIELD(circling_keys, radius, FUZZY), "Of the circle.", SB_FIELD_REQUIRED,
-              .max = 1e9},
-             {SB_FIELD(circling_keys, period, FUZZY), "The time for one turn.", SB_FIELD_POSITIVE,
-              .unit = SB_UNIT_TIME},
-             {SB_FIELD(circling_keys, phase, FUZZY), "Degrees at time 0.", SB_ANY_PLACE},
-             {SB_FIELD(circling_keys, plane, CHOICE), "The circle's two axes.",
-              .choices = SB_PLANE_NAMES},
-             {SB_FIELD(circling_keys, stretch, NUMBER),
-              "Scales the second axis; below 0 it turns the other way.", SB_ANY_PLACE});
+SB_GENERATOR(
+    circling, 0, "A source that goes round a circle as time passes.",
+    (.period = {6, 6}, .stretch = 1),
+    {SB_FIELD(circling_keys, radius, FUZZY), "Of the circle.", SB_FIELD_REQUIRED, .max = 1e9},
+    {SB_FIELD(circling_keys, period, FUZZY), "The time for one turn.", SB_FIELD_POSITIVE,
+     .unit = SB_UNIT_TIME},
+    {SB_FIELD(circling_keys, phase, FUZZY), "Degrees at time 0.", SB_ANY_PLACE, .usual = {0, 360}},
+    {SB_FIELD(circling_keys, plane, CHOICE), "The circle's two axes.", .choices = SB_PLANE_NAMES},
+    {SB_FIELD(circling_keys, stretch, NUMBER),
+     "Scales the second axis; below 0 it turns the other way.", SB_ANY_PLACE, .usual = {-3, 3}});

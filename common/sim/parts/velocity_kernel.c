@@ -10,7 +10,8 @@ static void generate_velocity(const velocity_keys *keys, const sb_births *births
 }
 
 SB_GENERATOR(velocity, 0, "A velocity, or with ranges any in a box.", (0),
-             {SB_FIELD(velocity_keys, value, FUZZY_VECTOR), "Its components.", SPEED});
+             {SB_FIELD(velocity_keys, value, FUZZY_VECTOR), "Its components.", SPEED,
+              .example = "[0, -100]"});
 
 typedef struct {
     sb_fuzzy speed, angle;
@@ -27,7 +28,7 @@ static void generate_heading(const heading_keys *keys, const sb_births *births) 
 SB_GENERATOR(heading, 0, "A speed at an angle in the plane of the screen.", (.angle = {0, 360}),
              {SB_FIELD(heading_keys, speed, FUZZY), "How fast.", SPEED},
              {SB_FIELD(heading_keys, angle, FUZZY), "Degrees: 0 is right, 90 down, -90 up.",
-              SB_ANY_PLACE});
+              SB_ANY_PLACE, .usual = {-180, 360}});
 
 typedef struct {
     sb_fuzzy speed;
@@ -99,7 +100,7 @@ SB_GENERATOR(cone, 0, "Within an angle of a direction.",
              (.direction = {0, -1, 0}, .angle = {15, 15}),
              {SB_FIELD(cone_keys, speed, FUZZY), "How fast.", SPEED},
              {SB_FIELD(cone_keys, direction, VECTOR), "The cone's axis, of any length.",
-              SB_ANY_PLACE},
+              SB_ANY_PLACE, .usual = {-1, 1}},
              {SB_FIELD(cone_keys, angle, FUZZY), "The most degrees from the axis.", .max = 180});
 
 typedef struct {
@@ -193,7 +194,8 @@ SB_GENERATOR(climb, 0,
              "Sets the upward speed to reach a height under the kind's gravity, and the lifetime "
              "to end at the peak.",
              (0),
-             {SB_FIELD(climb_keys, height, FUZZY), "How far up.", SB_FIELD_REQUIRED, .max = 1e9});
+             {SB_FIELD(climb_keys, height, FUZZY), "How far up.", SB_FIELD_REQUIRED, .max = 1e9,
+              .usual = {0, 800}});
 
 typedef struct {
     double ground;
@@ -276,6 +278,6 @@ SB_GENERATOR(launch, 0,
              "lifetime ends as it arrives.",
              (0),
              {SB_FIELD(launch_keys, ground, NUMBER),
-              "The y that it starts at; 0 means the bottom row.", SB_ANY_PLACE},
+              "The y that it starts at; 0 means the bottom row.", SB_ANY_PLACE, .usual = {0, 800}},
              {SB_FIELD(launch_keys, drift, FUZZY), "How far to the side of the target it starts.",
-              SB_ANY_PLACE});
+              SB_ANY_PLACE, .usual = {-200, 200}});

@@ -202,7 +202,7 @@ static const sb_schema schema = {
         {SB_FIELD(collide_parameters, rest_speed, NUMBER),
          "Slower contacts do not bounce; 0 means what their kinds' gravity adds in 0.05 s, or in "
          "three ticks with `time: ticks`.",
-         .unit = SB_UNIT_PER_TIME, .max = SB_PHYSICS_MOST},
+         .unit = SB_UNIT_PER_TIME, .max = SB_PHYSICS_MOST, .usual = {0, 100}},
         {SB_FIELD(collide_parameters, sweeps, INTEGER),
          "The fewest sub-steps for resting contacts in a tick; more make a deep pile stiffer.",
          .min = 1, .max = 32},

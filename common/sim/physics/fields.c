@@ -32,7 +32,7 @@ const sb_updater_class sb_updater_air = {
         sizeof(air_parameters), NULL,
         (const sb_field[]){{SB_FIELD(air_parameters, drag, NUMBER),
                             "For speeds in units per that time.", SB_FIELD_REQUIRED,
-                            .max = SB_PHYSICS_MOST},
+                            .max = SB_PHYSICS_MOST, .usual = {0, 0.002}},
                            {0}}},
     .pushes = true,
     .step = resist,
@@ -64,9 +64,9 @@ static const sb_schema jet_schema = {
     "jet", "An upward stream of air that lifts what is above it and draws in the rest.",
     sizeof(jet_parameters), &(const jet_parameters){.width = 60, .height = 200, .size = 10},
     (const sb_field[]){{SB_FIELD(jet_parameters, at, VECTOR), "The middle of its mouth.",
-                        SB_FIELD_REQUIRED, ANYWHERE},
+                        SB_FIELD_REQUIRED, ANYWHERE, .place = SB_PLACE_POINT},
                        {SB_FIELD(jet_parameters, lift, NUMBER), "The acceleration there.",
-                        SB_FIELD_REQUIRED, ACCELERATION},
+                        SB_FIELD_REQUIRED, ACCELERATION, .usual = {0, 4000}},
                        {SB_FIELD(jet_parameters, draw, NUMBER),
                         "The inward acceleration at its rim, which falls as 1 / distance.",
                         ACCELERATION},
@@ -76,7 +76,7 @@ static const sb_schema jet_schema = {
                         SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST},
                        {SB_FIELD(jet_parameters, size, NUMBER),
                         "The radius that those are for; half of it gets twice as much.",
-                        SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST},
+                        SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST, .usual = {1, 50}},
                        {0}}};
 
 const sb_updater_class sb_updater_jet = {&jet_schema, .pushes = true, .step = blow};
@@ -104,10 +104,11 @@ static void gravitate(const sb_context *context, sb_block *block) {
 }
 
 #define SUN_AT                                                                                     \
-    SB_FIELD(sun_parameters, at, VECTOR), "The body's centre.", SB_FIELD_REQUIRED, ANYWHERE
+    SB_FIELD(sun_parameters, at, VECTOR), "The body's centre.", SB_FIELD_REQUIRED, ANYWHERE,       \
+        .place = SB_PLACE_POINT
 #define SUN_STRENGTH                                                                               \
     SB_FIELD(sun_parameters, strength, NUMBER), "Its acceleration times distance squared.",        \
-        SB_FIELD_REQUIRED, SB_UNIT_PER_TIME_SQUARED, .max = 1e15
+        SB_FIELD_REQUIRED, SB_UNIT_PER_TIME_SQUARED, .max = 1e15, .usual = {0, 2e7}
 
 const sb_updater_class sb_updater_gravitate = {
     &(const sb_schema){"gravitate", "The inverse-square pull of a heavy body that never moves.",
@@ -160,13 +161,13 @@ static void weigh(const void *parameters, const sb_births *births) {
 }
 
 const sb_generator_class sb_generator_density = {
-    &(const sb_schema){
-        "density", "Sets the mass from the radius that earlier generators gave.",
-        sizeof(density_parameters), NULL,
-        (const sb_field[]){{SB_FIELD(density_parameters, value, NUMBER),
-                            "Mass for each unit of volume, or of area in 2D.",
-                            SB_FIELD_REQUIRED | SB_FIELD_POSITIVE, .max = SB_PHYSICS_MOST},
-                           {0}}},
+    &(const sb_schema){"density", "Sets the mass from the radius that earlier generators gave.",
+                       sizeof(density_parameters), NULL,
+                       (const sb_field[]){{SB_FIELD(density_parameters, value, NUMBER),
+                                           "Mass for each unit of volume, or of area in 2D.",
+                                           SB_FIELD_REQUIRED | SB_FIELD_POSITIVE,
+                                           .max = SB_PHYSICS_MOST, .usual = {0.01, 2}},
+                                          {0}}},
     SB_HAS(RADIUS) | SB_HAS(MASS),
     weigh,
 };

@@ -6,7 +6,8 @@
 enum { MOST_GRIPS = 32 };
 
 #define TOOL_FIELD(record)                                                                         \
-    SB_FIELD(record, tool, TEXT), "Only pointers with this tool count.", .limit = 64
+    SB_FIELD(record, tool, TEXT), "Only pointers with this tool count.", .limit = 64,              \
+                                                                         .names = "tools"
 
 static const sb_pointer_state *cursor_in_turn(const sb_context *context, size_t index) {
     uint64_t first = context->pointer_count > MOST_GRIPS ? context->tick * MOST_GRIPS : 0;
@@ -54,14 +55,15 @@ static bool check_pull(const sb_updater *updater, const sb_program *program, sb_
 static const sb_schema pull_schema = {
     "pull", "Accelerates particles toward each pointer by strength / max(1, distance).",
     sizeof(pull_parameters), NULL,
-    (const sb_field[]){
-        {SB_FIELD(pull_parameters, strength, NUMBER), "Below 0 it pushes them away.",
-         SB_FIELD_REQUIRED, SB_UNIT_PER_TIME_SQUARED, -SB_PHYSICS_MOST, SB_PHYSICS_MOST},
-        {SB_FIELD(pull_parameters, reach, NUMBER),
-         "It fades to nothing at this distance; 0 means never.", .max = SB_PHYSICS_MOST},
-        {SB_FIELD(pull_parameters, held, BOOL), "Only while the button is down."},
-        {TOOL_FIELD(pull_parameters)},
-        {0}}};
+    (const sb_field[]){{SB_FIELD(pull_parameters, strength, NUMBER), "Below 0 it pushes them away.",
+                        SB_FIELD_REQUIRED, SB_UNIT_PER_TIME_SQUARED, -SB_PHYSICS_MOST,
+                        SB_PHYSICS_MOST, .usual = {-100000, 100000}},
+                       {SB_FIELD(pull_parameters, reach, NUMBER),
+                        "It fades to nothing at this distance; 0 means never.",
+                        .max = SB_PHYSICS_MOST},
+                       {SB_FIELD(pull_parameters, held, BOOL), "Only while the button is down."},
+                       {TOOL_FIELD(pull_parameters)},
+                       {0}}};
 
 const sb_updater_class sb_updater_pull = {&pull_schema, .pushes = true, .check = check_pull,
                                           .step = pull};

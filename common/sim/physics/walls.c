@@ -271,9 +271,10 @@ static const sb_schema wall_schema = {
     &(const wall){.restitution = 0.7, .color = {170, 185, 210, 255}},
     (const sb_field[]){
         {SB_FIELD(wall, from, VECTOR), "One end of a segment, or any point of a plane.",
-         SB_FIELD_REQUIRED, RANGE},
-        {SB_FIELD(wall, to, VECTOR), "The segment's other end.", RANGE},
-        {SB_FIELD(wall, normal, VECTOR), "Makes it a plane, and points to its open side.", RANGE},
+         SB_FIELD_REQUIRED, RANGE, .place = SB_PLACE_POINT},
+        {SB_FIELD(wall, to, VECTOR), "The segment's other end.", RANGE, .place = SB_PLACE_POINT},
+        {SB_FIELD(wall, normal, VECTOR), "Makes it a plane, and points to its open side.", RANGE,
+         .usual = {-1, 1}},
         {SB_FIELD(wall, restitution, NUMBER),
          "The share of its speed across the wall that a particle keeps; at 0 it slides.", .max = 1},
         {SB_FIELD(wall, stop, BOOL), "A particle that touches it loses all its speed."},
@@ -284,7 +285,8 @@ static const sb_schema schema = {
     "walls", "Segments and planes that bounce or stop particles of any speed.",
     sizeof(walls_parameters), NULL,
     (const sb_field[]){{SB_FIELD(walls_parameters, walls, RECORD), "The walls.",
-                        SB_FIELD_REQUIRED | SB_FIELD_LIST, .limit = 64, .schema = &wall_schema},
+                        SB_FIELD_REQUIRED | SB_FIELD_LIST, .limit = 64, .schema = &wall_schema,
+                        .example = "{from: [200, 400], to: [600, 450]}"},
                        {0}}};
 
 const sb_updater_class sb_updater_walls = {

@@ -23,6 +23,7 @@ export const SOFT = 1;
 export const SPHERE = 3;
 
 export interface Material {
+  name: string;
   finish: string;
   diffuse: number;
   specular: number;
@@ -154,6 +155,7 @@ export interface Frame {
 
 export const DEFAULT_RADIUS = 2;
 export const DEFAULT_MATERIAL: Material = {
+  name: "",
   finish: "spark",
   diffuse: 0.85,
   specular: 0.5,

@@ -3,7 +3,7 @@
 
 import { Activity } from "./activity";
 import { Air } from "./air";
-import { Camera, WHOLE, type Fit } from "./camera";
+import { Camera, WHOLE, type Fit, type Pixel } from "./camera";
 import { CanvasRenderer, newContext } from "./canvas";
 import { paintCursors, paintLargeNames, playerColor, type Cursor } from "./cursors";
 import {
@@ -146,6 +146,13 @@ export class Viewport {
   pointAt({ clientX, clientY }: { clientX: number; clientY: number }): Vec | undefined {
     const { left, top } = this.host.getBoundingClientRect();
     return this.camera?.unproject((clientX - left) * this.density, (clientY - top) * this.density);
+  }
+
+  /** Where a point of the scene is in the host, and its scale there, in CSS pixels. */
+  pixelOf(point: Vec): Pixel | undefined {
+    const { density } = this;
+    const pixel = this.camera?.project(point);
+    return pixel && { x: pixel.x / density, y: pixel.y / density, scale: pixel.scale / density };
   }
 
   /** Returns whether there was anything new to draw. */

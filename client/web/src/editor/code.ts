@@ -15,6 +15,7 @@ const colored = (line: string) =>
 
 export class Code {
   private faultyLine = 0;
+  private changedAt = 0;
 
   constructor(
     private readonly field: HTMLTextAreaElement,
@@ -44,7 +45,17 @@ export class Code {
     field.value = text;
     field.setSelectionRange(moved(selectionStart), moved(selectionEnd));
     field.scrollTop = scrollTop;
+    this.changedAt = head;
     this.mark(0, 0);
+  }
+
+  /** Scrolls to where the text was last replaced, if that is out of sight. */
+  revealChange(): void {
+    const { field } = this;
+    const top = (this.text.slice(0, this.changedAt).split("\n").length - 1) * LINE_PIXELS;
+    const isSeen =
+      top >= field.scrollTop && top + LINE_PIXELS <= field.scrollTop + field.clientHeight;
+    if (!isSeen) field.scrollTop = top - field.clientHeight / 2;
   }
 
   get hasFault(): boolean {

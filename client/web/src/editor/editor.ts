@@ -1,5 +1,6 @@
-// The admin's panel: settings, the scene's YAML, files in and out, and control of the room.
+// The admin's panel: settings, the scene as blocks and as text, files in and out, and control of the room.
 
+import type { Viewport } from "../draw/viewport";
 import type { RoomRequest, Asset, Reply, Welcome } from "../net/messages";
 import { counted, find, setText } from "../ui/dom";
 import { ask } from "../ui/notices";
@@ -17,11 +18,17 @@ import {
 import type { Conflict } from "./merge";
 import { StatusLines } from "./status";
 import { Settings } from "./settings";
+import { Views } from "./views";
 
 /** How often Apply merges and tries again while others keep changing the room. */
 const MOST_TRIES = 4;
 
 export interface EditorHost {
+  viewport: Viewport;
+  /** Where the room's show is, in seconds, while it runs. */
+  showTime(): number | undefined;
+  /** The sky should show another scene: see `views.preview`. */
+  skyChanged(): void;
   request(message: RoomRequest): Promise<Reply>;
   goTo(room: string): void;
   takeSong(file: File): void;
@@ -35,6 +42,8 @@ function roomNameFrom(text: string): string {
 }
 
 export class Editor {
+  readonly views: Views;
+
   private readonly panel = find("editor");
   private readonly field = find<HTMLTextAreaElement>("yaml");
   private readonly code = new Code(this.field, find("code-lines"));
@@ -46,9 +55,17 @@ export class Editor {
   private created?: string;
   /** Pictures and songs that were opened here and that no room has yet, by their files' names. */
   private readonly newFiles = new Map<string, Uint8Array>();
+  private previewFiles = "";
   private lastAct: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly host: EditorHost) {
+    this.views = new Views(this.code, {
+      viewport: host.viewport,
+      room: () => ({ sceneInfo: this.welcome?.sceneInfo, showTime: host.showTime() }),
+      edited: () => this.edited(),
+      skyChanged: () => host.skyChanged(),
+      failed: (message) => this.statusLines.say(message, "fault"),
+    });
     this.bindButtons();
     this.bindText();
   }
@@ -61,6 +78,7 @@ export class Editor {
     const hadFocus = this.panel.contains(document.activeElement);
     this.panel.hidden = !shown;
     document.body.classList.toggle("editing", shown);
+    this.showDraft();
     if (shown) void this.inTurn(() => this.fetchSource());
     else if (hadFocus) this.host.hidden();
   }
@@ -69,9 +87,10 @@ export class Editor {
     this.welcome = welcome;
     if (welcome.room !== this.draft.room) {
       this.draft.enter(welcome.room);
+      this.views.forget();
       if (welcome.room !== this.created) this.statusLines.say("");
       this.created = undefined;
-      this.statusLines.showDraft(this.draft);
+      this.showDraft();
     }
     setText(find("pause"), welcome.paused ? "Resume" : "Pause");
     this.settings.show(welcome.room, welcome.sceneInfo.settings);
@@ -112,7 +131,7 @@ export class Editor {
       restore: () => this.restore(),
       discard: () => {
         this.draft.asides.pop();
-        this.statusLines.showDraft(this.draft);
+        this.showDraft();
       },
     };
     for (const [id, act] of Object.entries(clicks)) find(id).onclick = act;
@@ -124,17 +143,12 @@ export class Editor {
 
   private bindText(): void {
     const { draft, field } = this;
-    field.oninput = () => {
-      this.statusLines.withdrawFault();
-      if (!draft.edited) this.catchUp();
-    };
     // Merging moves the buttons, which must wait for the end of the click that took the focus.
     this.panel.onkeyup = ({ target }) => target !== field && this.catchUp();
     addEventListener("click", ({ target }) => target !== field && draft.behind && this.catchUp());
     this.panel.onkeydown = (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      if (event.key === "Enter") void this.inTurn(() => this.apply());
-      if (event.key === "z" && draft.justOpened && draft.asides.length) {
+      const undoes = event.key === "z" && (event.ctrlKey || event.metaKey);
+      if (undoes && draft.justOpened && draft.asides.length) {
         event.preventDefault();
         this.restore();
       }
@@ -142,6 +156,17 @@ export class Editor {
     addEventListener("beforeunload", (event) => {
       if (draft.edited || draft.asides.length) event.preventDefault();
     });
+  }
+
+  private edited(): void {
+    this.statusLines.withdrawFault();
+    if (this.draft.edited) this.showDraft();
+    else this.catchUp();
+  }
+
+  private showDraft(): void {
+    this.statusLines.showDraft(this.draft);
+    this.views.show({ shown: this.shown, edited: this.draft.edited });
   }
 
   /** Acts on the scene go one at a time, so that each starts from what the last one left. */
@@ -153,7 +178,7 @@ export class Editor {
 
   private catchUp(side?: keyof Conflict): void {
     this.draft.catchUp(side);
-    this.statusLines.showDraft(this.draft);
+    this.showDraft();
   }
 
   private settle(side: keyof Conflict): void {
@@ -163,8 +188,9 @@ export class Editor {
 
   private restore(): void {
     this.draft.restore();
+    this.views.forget();
     this.statusLines.say("");
-    this.statusLines.showDraft(this.draft);
+    this.showDraft();
   }
 
   /** Text never changes under a hand that is typing; the merge then waits for the next act. */
@@ -173,7 +199,7 @@ export class Editor {
     this.draft.receive({ text: yaml, revision });
     const typing = this.draft.edited && document.activeElement === this.field;
     if (!typing || !this.draft.behind) this.draft.catchUp();
-    this.statusLines.showDraft(this.draft);
+    this.showDraft();
   }
 
   /** A reply that comes after the user has gone to another room says nothing of that one. */
@@ -185,9 +211,25 @@ export class Editor {
 
   private async fetchSource(with_assets?: boolean): Promise<Reply> {
     const reply = await this.request({ type: "source", with_assets });
+    if (reply.ok) void this.fetchFiles(reply);
     if (!reply.ok && reply.message) this.statusLines.say(reply.message, "fault");
     this.receive(reply);
     return reply;
+  }
+
+  /** The preview cannot decode the scene's files, so it gets them decoded whenever they change. */
+  private async fetchFiles({ assets = [], revision }: Reply): Promise<void> {
+    const { preview } = this.views;
+    // The points of a show's texts are among them, and are not listed.
+    const files = JSON.stringify([
+      assets.map(({ name, hash }) => [name, hash]),
+      this.welcome?.show && revision,
+    ]);
+    if (files === this.previewFiles || preview.obstacle) return;
+    this.previewFiles = files;
+    const { ok, engine_scene } = await this.request({ type: "source", with_engine: true });
+    if (ok) preview.useFiles(engine_scene?.slice() ?? new Uint8Array());
+    else this.previewFiles = "";
   }
 
   private async send(message: RoomRequest, success: string): Promise<Reply> {
@@ -311,8 +353,9 @@ export class Editor {
     const room = roomNameFrom(stem);
     if (kind === "yaml") {
       this.draft.open(decodeText(bytes));
-      this.field.focus();
-      this.statusLines.showDraft(this.draft);
+      this.views.forget();
+      (this.field.offsetParent ? this.field : find("blocks")).focus();
+      this.showDraft();
       this.statusLines.say(`Opened ${file.name}. Apply it here, or give it a new room.`);
     } else if (kind === "import") {
       const assets = [...this.newFiles].map(([name, data]) => ({ name, data }));

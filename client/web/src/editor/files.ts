@@ -5,7 +5,7 @@ import { isMap, isPair, isScalar, isSeq, visit } from "yaml";
 import type { Document, Pair, Scalar } from "yaml";
 import type { Asset } from "../net/messages";
 import { make } from "../ui/dom";
-import { entry, isWord, parseScene, printScene } from "./scene_text";
+import { entry, isWord, parseScene, printScene } from "../scene_text/document";
 
 const MIB = 1024 * 1024;
 export const PICTURE_NAMES = /\.(png|jpe?g|webp|tiff?)$/i;

@@ -24,8 +24,8 @@ const FIRST_RETRY_MS = 10_000;
 const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0,
   10, 8, 1, 6, 0, 65, 0, 253, 15, 11];
 
-function findObstacle(): string | undefined {
-  if (options().encoding === "delta") return "as the address asks";
+/** Why this page cannot run the engine, if it cannot. */
+export function findObstacle(): string | undefined {
   if (!ENGINE_ID) return "the server has no engine for pages";
   const runs = "WebAssembly" in window && WebAssembly.validate(new Uint8Array(SIMD_PROBE));
   return runs ? undefined : "no WebAssembly SIMD";
@@ -44,7 +44,7 @@ export interface InputStreamHost {
 
 export class InputStream {
   /** Why this page does not offer to run the engine. */
-  private obstacle = findObstacle();
+  private obstacle = options().encoding === "delta" ? "as the address asks" : findObstacle();
   private worker?: Worker;
   private loadingTimer = 0;
   private isLoaded = false;

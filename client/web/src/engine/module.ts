@@ -1,109 +1,58 @@
-// The C engine as a WebAssembly module: see client/wasm/module.c.
-
-import { decode } from "@msgpack/msgpack";
-import { unzlibSync } from "fflate";
-import type { InputsMessage } from "./messages";
-import type { FrameHeader } from "../wire/decoder";
-
-/** `sb_input_result`'s. */
-const MISMATCH = 1;
+// The C engine as a WebAssembly module, and the bytes that pass to and from it: see
+// client/wasm/module.h.
 
 interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
-  engine_id(): number;
-  open_reader(): number;
+  open_module(): number;
   last_error(): number;
+  error_line(): number;
   reserve_input(size: number): number;
-  start(): number;
-  add(prompt: number, nowMs: number): number;
-  due_ms(): number;
-  step(): number;
-  stop(): void;
   output_size(): number;
-  write_header(): number;
-  write_frame(): number;
 }
 
-/** The stream cannot go on without a key. Any other error leaves the module of no use. */
-export class BrokenStream extends Error {
-  constructor(
-    message: string,
-    readonly mismatch = false,
-  ) {
-    super(message);
-  }
+/** WASI's EBADF. The C library brings its standard error along, which the engine never uses. */
+const noFile = () => 8;
+
+/** In a worker, from the module that is served beside its script. */
+export async function instantiate(): Promise<WebAssembly.Instance> {
+  const imports = {
+    wasi_snapshot_preview1: { fd_write: noFile, fd_seek: noFile, fd_close: noFile },
+  };
+  return (await WebAssembly.instantiateStreaming(fetch("engine.wasm"), imports)).instance;
 }
 
-export class EngineModule {
-  private readonly exports: Exports;
+export class EngineModule<More> {
+  readonly id: string;
+  protected readonly exports: Exports & More;
 
   constructor(instance: WebAssembly.Instance) {
-    this.exports = instance.exports as unknown as Exports;
+    this.exports = instance.exports as unknown as Exports & More;
     this.exports._initialize();
-    this.pointer(this.exports.open_reader());
+    this.id = this.text(this.exports.open_module());
   }
 
-  get id(): string {
-    return this.text(this.exports.engine_id());
+  protected get lastError(): string {
+    return this.text(this.exports.last_error());
   }
 
-  /** When the next tick should be shown; Infinity if none waits. */
-  get dueMs(): number {
-    return this.exports.due_ms();
+  /** To fill, for the next call that takes bytes. */
+  protected input(size: number): Uint8Array {
+    return this.bytes(this.exports.reserve_input(size), size);
   }
 
-  /** Starts from a key, or queues ticks. Like `step`, it throws BrokenStream. */
-  take({ data = new Uint8Array(), key_bytes, prompt }: InputsMessage, nowMs: number): void {
-    const size = key_bytes || data.length;
-    if (key_bytes) this.stop();
-    const input = this.bytes(this.exports.reserve_input(size), size);
-    if (!key_bytes) {
-      input.set(data);
-      return this.check(this.exports.add(+!!prompt, nowMs));
-    }
-    try {
-      unzlibSync(data, { out: input });
-    } catch {
-      throw new BrokenStream("the key does not decompress");
-    }
-    this.check(this.exports.start());
+  /** What a `write_` export gave. It lasts until the next call. */
+  protected output(address: number): Uint8Array {
+    return this.bytes(address, this.exports.output_size());
   }
 
-  /** Runs the next tick, which must be waiting. */
-  step(): void {
-    this.check(this.exports.step());
-  }
-
-  /** Forgets the world. */
-  stop(): void {
-    this.exports.stop();
-  }
-
-  header(): FrameHeader {
-    return decode(this.output(this.exports.write_header())) as FrameHeader;
-  }
-
-  /** For `unpackFrame`. It lasts until the next call. */
-  packFrame(): Uint8Array {
-    return this.output(this.exports.write_frame());
-  }
-
-  private check(result: number): void {
-    if (result) throw new BrokenStream(this.text(this.exports.last_error()), result === MISMATCH);
-  }
-
-  private pointer(address: number): number {
+  protected pointer(address: number): number {
     if (!address) throw new Error("the engine is out of memory");
     return address;
   }
 
   private bytes(address: number, size: number): Uint8Array {
     return new Uint8Array(this.exports.memory.buffer, this.pointer(address), size);
-  }
-
-  private output(address: number): Uint8Array {
-    return this.bytes(address, this.exports.output_size());
   }
 
   private text(address: number): string {

@@ -3,7 +3,7 @@
 
 import { type FrameEvent, readEvents } from "../wire/events";
 import type { FromWorker, ToWorker } from "./messages";
-import { BrokenStream, type EngineModule } from "./module";
+import { BrokenStream, type StreamModule } from "./stream_module";
 
 /** Frames on their way to the page. One that is busy drawing then finds a recent one waiting. */
 const MOST_IN_FLIGHT = 4;
@@ -38,7 +38,7 @@ export class Playback {
   private excessMs = 0;
 
   constructor(
-    private readonly module: EngineModule,
+    private readonly module: StreamModule,
     private readonly host: PlaybackHost,
   ) {}
 

@@ -1,21 +1,15 @@
 // The engine's worker: loads the module that is served beside it, and keeps the playback's timer.
 
 import type { FromWorker, ToWorker } from "./messages";
-import { EngineModule } from "./module";
+import { instantiate } from "./module";
 import { Playback } from "./playback";
+import { StreamModule } from "./stream_module";
 
 const post = (message: FromWorker, transfer?: Transferable[]) => postMessage(message, { transfer });
 const fail = (problem: unknown) => post({ type: "failed", why: String(problem) });
 
-/** WASI's EBADF. The C library brings its standard error along, which the engine never uses. */
-const noFile = () => 8;
-
 async function load(): Promise<Playback> {
-  const imports = {
-    wasi_snapshot_preview1: { fd_write: noFile, fd_seek: noFile, fd_close: noFile },
-  };
-  const { instance } = await WebAssembly.instantiateStreaming(fetch("engine.wasm"), imports);
-  const module = new EngineModule(instance);
+  const module = new StreamModule(await instantiate());
   post({ type: "loaded", id: module.id });
   return new Playback(module, { nowMs: () => performance.now(), post });
 }

@@ -85,6 +85,10 @@ export interface Welcome extends Status {
   sceneInfo: SceneInfo;
 }
 
+/** Whether the room has a show, or could be given one. */
+export const hasShells = (welcome?: Welcome) =>
+  !!welcome?.features.some((feature) => ["fire", "show"].includes(feature));
+
 /** A file that a scene needs. Those of a folder share its name; "" replaces every picture. */
 export interface Asset {
   name: string;
@@ -106,6 +110,7 @@ export interface Reply {
   conflict?: boolean;
   assets?: Asset[];
   cues?: Cue[];
+  engine_scene?: Uint8Array;
   warnings?: string[];
   players?: Guest[];
   bans?: Ban[];
@@ -167,6 +172,7 @@ export interface RoomRequest {
   revision?: number;
   with_assets?: boolean;
   with_cues?: boolean;
+  with_engine?: boolean;
   paused?: boolean;
   player?: number;
   address?: boolean;

@@ -2,7 +2,7 @@
 
 import { isAlias, isMap, isNode, isScalar, isSeq, visit, YAMLMap, YAMLSeq } from "yaml";
 import type { Document, Node } from "yaml";
-import { entry, parseScene, printScene } from "../editor/scene_text";
+import { entry, parseScene, printScene } from "../scene_text/document";
 import type { Cue } from "../net/messages";
 import { formatTime } from "./time_text";
 

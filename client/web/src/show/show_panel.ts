@@ -3,7 +3,7 @@
 import type { ShowStatus } from "../draw/model";
 import { openFile } from "../editor/files";
 import { decodeSong } from "../music/song";
-import type { Cue, Reply, RoomRequest, Welcome } from "../net/messages";
+import { hasShells, type Cue, type Reply, type RoomRequest, type Welcome } from "../net/messages";
 import { find, setText } from "../ui/dom";
 import { ask, Verdict } from "../ui/notices";
 import { keysOf, type CueKeys } from "./cue_edits";
@@ -68,13 +68,9 @@ export class ShowPanel {
     return !this.panel.hidden;
   }
 
-  get available(): boolean {
-    return !!this.welcome?.features.some((feature) => ["fire", "show"].includes(feature));
-  }
-
   show(shown: boolean): void {
     const hadFocus = this.panel.contains(document.activeElement);
-    this.panel.hidden = !(shown && this.available);
+    this.panel.hidden = !(shown && hasShells(this.welcome));
     document.body.classList.toggle("running-show", this.shown);
     if (this.shown && this.welcome) void this.list.enter(this.welcome);
     else if (hadFocus) this.host.hidden();

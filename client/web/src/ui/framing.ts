@@ -58,7 +58,8 @@ export class Framing {
     const { clientWidth: width, clientHeight: height } = viewport.host;
     const scene = viewport.camera?.sceneInfo ?? { width, height };
     const narrower = (width / height) * (scene.height / scene.width);
-    const upright = height > UPRIGHT * width && narrower < 1;
+    // A panel may leave a wide window's sky upright, and whoever edits a scene needs all of it.
+    const upright = height > UPRIGHT * innerWidth && narrower < 1;
     const nearlyFits = Math.min(narrower, 1 / narrower) >= LEAST_SEEN;
     const byItself = upright || (nearlyFits && matchMedia("(pointer: coarse)").matches);
     this.filled = place === "lobby" || (this.chosen ?? (place === "room" && byItself));

@@ -1,8 +1,6 @@
-#include "scene/reference.h"
+#include "reference/markdown.h"
 
-#include <inttypes.h>
-
-#include "base/memory.h"
+#include "reference/default_text.h"
 #include "scene/reader.h"
 #include "scene/scene.h"
 #include "sim/parts/table.h"
@@ -72,73 +70,17 @@ static void put_form(page *p, const sb_field *field) {
     }
 }
 
-static void put_fuzzy(sb_buffer *out, const char *before, double low, double high) {
-    sb_buffer_printf(out, low == high ? "%s%.12g" : "%s%.12g..%.12g", before, low, high);
-}
-
-static void put_value(sb_buffer *out, const sb_field *field, const void *value) {
-    const double *number = value;
-    const uint8_t *byte = value;
-    switch (field->type) {
-    case SB_FIELD_BOOL:
-        sb_buffer_text(out, *(const bool *)value ? "true" : "false");
-        break;
-    case SB_FIELD_INTEGER:
-        sb_buffer_printf(out, "%" PRId64, *(const int64_t *)value);
-        break;
-    case SB_FIELD_CHOICE:
-        sb_buffer_text(out, field->choices[*(const int *)value]);
-        break;
-    case SB_FIELD_NUMBER:
-    case SB_FIELD_FUZZY:
-        put_fuzzy(out, "", number[0], number[field->type == SB_FIELD_FUZZY]);
-        break;
-    case SB_FIELD_VECTOR:
-        sb_buffer_printf(out, "[%.12g, %.12g, %.12g]", number[0], number[1], number[2]);
-        break;
-    case SB_FIELD_COLOR:
-        sb_buffer_printf(out, "[%d, %d, %d, %d]", byte[0], byte[1], byte[2], byte[3]);
-        break;
-    case SB_FIELD_FUZZY_VECTOR:
-        for (size_t axis = 0; axis < 3; axis++) {
-            put_fuzzy(out, axis ? ", " : "[", number[2 * axis], number[2 * axis + 1]);
-        }
-        sb_buffer_text(out, "]");
-        break;
-    case SB_FIELD_FUZZY_COLOR:
-        for (size_t channel = 0; channel < 4; channel++) {
-            put_fuzzy(out, channel ? ", " : "[", number[channel], number[4 + channel]);
-        }
-        sb_buffer_text(out, "]");
-        break;
-    default:
-        break;
-    }
-}
-
-static void put_default(sb_buffer *out, const sb_field *field, const char *defaults) {
-    if (field->flags & SB_FIELD_REQUIRED) {
-        sb_buffer_text(out, "required");
-    } else if (!(field->flags & SB_FIELD_LIST) && !strstr(field->help, "by default")) {
-        put_value(out, field, defaults + field->offset);
-    }
-}
-
 static void put_rows(page *p, const sb_schema *schema, const sb_field *first) {
-    char *defaults = sb_alloc(1, schema->size + 1);
-    if (!defaults) {
-        p->out->failed = true;
-        return;
-    }
-    sb_schema_reset(schema, defaults);
     for (const sb_field *field = first; field->name; field++) {
         sb_buffer_printf(p->out, "| `%s` | ", field->name);
         put_form(p, field);
         sb_buffer_text(p->out, " | ");
-        put_default(p->out, field, defaults);
+        if (field->flags & SB_FIELD_REQUIRED) {
+            sb_buffer_text(p->out, "required");
+        }
+        sb_default_text_write(schema, field, p->out);
         sb_buffer_printf(p->out, " | %s |\n", field->help);
     }
-    sb_free(defaults);
 }
 
 static void put_table(page *p, const sb_schema *schema, const sb_field *first) {

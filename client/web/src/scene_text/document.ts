@@ -6,13 +6,14 @@ import { isMap, isScalar, parseDocument, type Document, type Pair } from "yaml";
 const HIDDEN_COMMA = "\uE000";
 const hideCommas = (text: string) =>
   text.replace(/\w\((?:[^()\n]|\([^()\n]*\))*\)/g, (call) => call.replaceAll(",", HIDDEN_COMMA));
+export const restoreCommas = (text: string) => text.replaceAll(HIDDEN_COMMA, ",");
 
 /** With this schema every scalar stays the text that it was. */
 export const parseScene = (text: string): Document =>
-  parseDocument(hideCommas(text), { schema: "failsafe" });
+  parseDocument(hideCommas(text), { schema: "failsafe", keepSourceTokens: true });
 
 export const printScene = (scene: Document): string =>
-  scene.toString({ lineWidth: 0, flowCollectionPadding: false }).replaceAll(HIDDEN_COMMA, ",");
+  restoreCommas(scene.toString({ lineWidth: 0, flowCollectionPadding: false }));
 
 export const isWord = (node: unknown, word: string) =>
   String(isScalar(node) ? node.value : node).toLowerCase() === word.toLowerCase();

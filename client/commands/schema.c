@@ -1,0 +1,36 @@
+/* `skyburst schema`: prints the JSON Schema of scene files. */
+#include <stdio.h>
+
+#include "commands/subcommand.h"
+#include "platform/log.h"
+#include "platform/options.h"
+#include "reference/json_schema.h"
+
+static const sb_usage usage = {
+    "skyburst schema",
+    "",
+    "Prints the JSON Schema of scene files, with which a text editor completes and checks them. A "
+    "server has it at /schema.json.",
+    (const sb_option[]){{0}},
+    0,
+    0,
+    "Example:\n  skyburst schema > scene.schema.json\n"};
+
+static int schema(int argc, char **argv) {
+    int status;
+    if (!sb_options_parse(&usage, argc, argv, NULL, &(sb_texts){0}, &status)) {
+        return status;
+    }
+    sb_buffer text = {0};
+    sb_json_schema_write(&text);
+    status = text.failed ? sb_complain("skyburst schema", SB_EXIT_FAILED, "out of memory")
+                         : SB_EXIT_DONE;
+    if (!text.failed) {
+        fwrite(text.data, 1, text.size, stdout);
+    }
+    sb_buffer_free(&text);
+    return status;
+}
+
+const sb_subcommand sb_subcommand_schema = {"schema", "Print the JSON Schema of scene files.",
+                                            schema};
