@@ -34,7 +34,8 @@ endif()
 
 # The layers, from the bottom: see docs/architecture.md.
 include(portable.cmake)
-sb_library(sb_platform FOLDERS platform LINKS sb_base Threads::Threads deps::jansson deps::xxhash)
+sb_library(sb_platform FOLDERS platform LINKS sb_base Threads::Threads deps::jansson deps::xxhash
+                                              ${CMAKE_DL_LIBS})
 sb_library(sb_image FOLDERS image LINKS sb_platform deps::libspng deps::zlib deps::libjpeg deps::libexif
                                         deps::webpdemux deps::libwebp deps::libtiff deps::cgif
                                         deps::qrencode)

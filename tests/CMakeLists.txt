@@ -32,6 +32,9 @@ endif()
 
 sb_programs(tools/*.c) # What the browser tests run.
 
+add_library(comet MODULE ../examples/comet.c) # For the compiler's warnings and the linter.
+target_include_directories(comet PRIVATE ../common/include)
+
 sb_programs(bench/bench_*.c EXCLUDE_FROM_ALL)
 add_custom_target(benchmarks DEPENDS ${programs})
 

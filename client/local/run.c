@@ -24,6 +24,8 @@ typedef struct {
     sb_arena arena;
 } overrides;
 
+typedef enum { TO_READ, TO_RUN, TO_RELOAD } purpose_of_load;
+
 static bool add_override(overrides *all, const char *pair, sb_error *error) {
     const char *equals = strchr(pair, '=');
     if (!equals || equals == pair) {
@@ -83,19 +85,20 @@ static bool read_overrides(const sb_run_choice *choice, overrides *all, sb_error
 }
 
 static sb_scene *open_scene(const char *source, const sb_run_choice *choice, const overrides *all,
-                            bool is_edit, sb_error *error) {
+                            purpose_of_load purpose, sb_error *error) {
     sb_scene_options options = {
-        all->settings, all->count, .drop_unknown = is_edit,
-        .pictures = {.before_reading = choice->before_reading, .context = choice->context}};
+        all->settings, all->count, .drop_unknown = purpose == TO_RELOAD,
+        .pictures = {.before_reading = choice->before_reading, .context = choice->context},
+        .runs_code = purpose != TO_READ};
     return sb_scene_open(source, &options, error);
 }
 
 static int load(const char *program, const char *source, const sb_run_choice *choice,
-                sb_scene **scene, sb_world_options *world) {
+                purpose_of_load purpose, sb_scene **scene, sb_world_options *world) {
     overrides all;
     sb_error error;
     bool understood = read_overrides(choice, &all, &error);
-    *scene = understood ? open_scene(source, choice, &all, false, &error) : NULL;
+    *scene = understood ? open_scene(source, choice, &all, purpose, &error) : NULL;
     *world = all.world;
     sb_arena_free(&all.arena);
     if (!*scene) {
@@ -108,8 +111,9 @@ static int load(const char *program, const char *source, const sb_run_choice *ch
 
 sb_scene *sb_run_reload(const char *source, const sb_run_choice *choice, sb_error *error) {
     overrides all;
-    sb_scene *scene =
-        read_overrides(choice, &all, error) ? open_scene(source, choice, &all, true, error) : NULL;
+    sb_scene *scene = read_overrides(choice, &all, error)
+                          ? open_scene(source, choice, &all, TO_RELOAD, error)
+                          : NULL;
     sb_arena_free(&all.arena);
     return scene;
 }
@@ -117,7 +121,7 @@ sb_scene *sb_run_reload(const char *source, const sb_run_choice *choice, sb_erro
 int sb_run_load(const char *program, const char *source, const sb_run_choice *choice,
                 sb_scene **scene) {
     sb_world_options unused;
-    return load(program, source, choice, scene, &unused);
+    return load(program, source, choice, TO_READ, scene, &unused);
 }
 
 int sb_run_start(const char *program, const char *source, const sb_run_choice *choice,
@@ -125,7 +129,7 @@ int sb_run_start(const char *program, const char *source, const sb_run_choice *c
     sb_scene *scene;
     sb_error error;
     *run = (sb_local_run){0};
-    int status = load(program, source, choice, &scene, &run->options);
+    int status = load(program, source, choice, TO_RUN, &scene, &run->options);
     if (status != SB_EXIT_DONE) {
         return status;
     }

@@ -57,10 +57,11 @@ static double ticks_within(const preview *self, uint64_t time_ns) {
     return ceil((double)(time_ns + 1) / tick_ns(self)) - 1;
 }
 
-/* A show needs no history, since it can make the sky of any moment. */
+/* A show needs no history, since it can make the sky of any moment. A scene in C can have
+ * none, since its variables are not in a snapshot. */
 static sb_result apply(preview *self, sb_command command) {
     self->captured = self->captured && !sb_command_settles(command.type);
-    return has_show(self)
+    return has_show(self) || sb_scene_code(self->scene)
                ? sb_command_apply(command, self->run.world, &(sb_apply_options){self->run.executor})
                : sb_history_apply(&self->history, command, self->run.world, self->run.executor);
 }
@@ -113,7 +114,7 @@ static sb_played next(sb_playable *playable, sb_error *error) {
 }
 
 static sb_world *rewound(preview *self, uint64_t time_ns) {
-    if (time_ns < self->origin_ns) {
+    if (time_ns < self->origin_ns || sb_scene_code(self->scene)) {
         return NULL;
     }
     double ticks = ticks_within(self, time_ns - self->origin_ns);
@@ -131,6 +132,18 @@ static bool seek_show(preview *self, uint64_t time_ns, sb_error *error) {
            sb_fail_memory(error);
 }
 
+/* Those of a scene in C start afresh with another load. If the file is broken, they go on. */
+static void reset_variables(preview *self) {
+    sb_error ignored;
+    sb_scene *scene =
+        sb_scene_code(self->scene) ? sb_run_reload(self->source, &self->choice, &ignored) : NULL;
+    if (scene) {
+        sb_scene_release(self->scene);
+        self->scene = scene;
+        self->revision++;
+    }
+}
+
 /* Past the history's reach, the scene starts afresh. */
 static bool seek(sb_playable *playable, uint64_t time_ns, sb_error *error) {
     preview *self = (preview *)playable;
@@ -142,6 +155,7 @@ static bool seek(sb_playable *playable, uint64_t time_ns, sb_error *error) {
     }
     sb_world *world = rewound(self, time_ns);
     if (!world) {
+        reset_variables(self);
         if (!(world = sb_world_new(self->scene, self->run.options, error))) {
             return false;
         }

@@ -10,12 +10,18 @@
 #include "assets/cue_sheet_yaml.h"
 #include "assets/designer.h"
 #include "assets/designer_keys.h"
+#include "assets/native_scene.h"
 #include "assets/plist.h"
 #include "assets/shell_points.h"
 #include "assets/sprite_data.h"
 #include "assets/text_encoding.h"
 #include "base/text.h"
 #include "platform/file.h"
+#include "platform/shared_object.h"
+
+#define ONLY_FROM_A_COMMAND_LINE                                                                   \
+    "a scene in C is native code, so it loads only as a FILE.so on the command line of skyburstd " \
+    "--room, simulate, render or play"
 
 /* One load. */
 typedef struct {
@@ -293,8 +299,8 @@ static sb_scene *compile(request *asked, sb_bytes yaml, sb_list warnings, sb_err
     sb_scene_source source = {
         asked->name, yaml, {given->settings, given->setting_count}, given->assets};
     sb_compile_options options = {
-        given->drop_unknown, given->max_depth, warnings,   load_pictures, asked,
-        load_file,           load_points,      load_sprite};
+        given->drop_unknown, given->max_depth, warnings,    load_pictures, asked,
+        load_file,           load_points,      load_sprite, given->code};
     return sb_scene_compile(&source, &options, error);
 }
 
@@ -361,7 +367,9 @@ static sb_scene *read_text(request *asked, sb_bytes text, sb_error *error) {
 static sb_scene *load(request *asked, sb_bytes raw, sb_error *error) {
     sb_buffer text = {0};
     sb_scene *scene = NULL;
-    if (raw.size > asked->options.max_bytes) {
+    if (sb_shared_object_is_elf(raw)) {
+        sb_fail(error, ONLY_FROM_A_COMMAND_LINE);
+    } else if (raw.size > asked->options.max_bytes) {
         sb_fail(error, "a scene file is at most %zu bytes long, and this has %zu",
                 asked->options.max_bytes, raw.size);
     } else if (sb_plist_is_binary(raw)) {
@@ -413,6 +421,21 @@ sb_scene *sb_scene_builtin(const char *name, const sb_scene_options *options, sb
     return sb_scene_parse(name, sb_text_bytes(builtin->yaml), &full, error);
 }
 
+static sb_scene *open_native(const char *path, sb_scene_options options, sb_error *error) {
+    if (!options.runs_code) {
+        sb_fail(error, "%s: " ONLY_FROM_A_COMMAND_LINE, path);
+        return NULL;
+    }
+    options.code = sb_native_scene_load(path, error);
+    options.max_bytes = SB_SCENE_MAX_BYTES;
+    options.max_depth = SB_SCENE_MAX_DEPTH;
+    sb_scene *scene = options.code
+                          ? sb_scene_parse(path, sb_text_bytes(options.code->yaml), &options, error)
+                          : NULL;
+    sb_native_code_release(options.code);
+    return scene;
+}
+
 sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *options,
                         sb_error *error) {
     sb_scene_options full = with_defaults(options);
@@ -421,6 +444,9 @@ sb_scene *sb_scene_open(const char *builtin_or_path, const sb_scene_options *opt
     }
     if (!sb_scene_is_file(builtin_or_path)) {
         return fail_unknown(builtin_or_path, "file or built-in scene", error);
+    }
+    if (sb_native_scene_is_named(builtin_or_path)) {
+        return open_native(builtin_or_path, full, error);
     }
     sb_buffer file = {0};
     sb_scene *scene = NULL;

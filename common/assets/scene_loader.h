@@ -22,6 +22,8 @@ typedef struct {
     size_t max_bytes; /* 0 means SB_SCENE_MAX_BYTES. */
     size_t max_depth; /* 0 means SB_SCENE_MAX_DEPTH. */
     sb_picture_reading pictures;
+    bool runs_code;       /* This process's command line named it, so it may be a scene in C. */
+    sb_native_code *code; /* As in sb_compile_options. */
 } sb_scene_options;
 
 /* Each returns one reference, or NULL with an error that reads "NAME:LINE:COLUMN: message" where

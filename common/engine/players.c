@@ -1,6 +1,7 @@
 #include "engine/players.h"
 
 #include "base/memory.h"
+#include "engine/native_calls.h"
 #include "sim/hash.h"
 #include "sim/spawn.h"
 
@@ -9,8 +10,6 @@ enum { PRESSES_A_TICK = 8 };
 
 /* A cooldown of a whole number of ticks may come out a hair longer. */
 #define SLIVER 1e-7
-
-typedef enum { ON_MOVE, ON_PRESS, ON_HOLD } trigger;
 
 static bool allow_nothing(void *user, uint64_t player, size_t source) {
     (void)user, (void)player, (void)source;
@@ -21,7 +20,7 @@ static const sb_tool_meter withholding = {.allows = allow_nothing};
 
 /* False when the meter refuses. */
 static bool fire(const sb_tool_meter *meter, sb_sim *sim, const sb_pointer_state *pointer,
-                 trigger when, sb_vec path, sb_vec velocity) {
+                 sb_trigger when, sb_vec path, sb_vec velocity) {
     const sb_program *program = sim->program;
     if (!program->tools.count) {
         return true;
@@ -29,10 +28,10 @@ static bool fire(const sb_tool_meter *meter, sb_sim *sim, const sb_pointer_state
     const sb_tool *tool = (const sb_tool *)program->tools.items + pointer->tool;
     const size_t counts[] = {tool->on_move.count, tool->on_press.count, tool->on_hold.count};
     size_t first = program->tool_sources[pointer->tool];
-    for (trigger before = ON_MOVE; before < when; before++) {
+    for (sb_trigger before = SB_ON_MOVE; before < when; before++) {
         first += counts[before];
     }
-    if (when == ON_PRESS && tool->shell && meter->allows &&
+    if (when == SB_ON_PRESS && tool->shell && meter->allows &&
         !meter->allows(meter->user, pointer->player, SB_TOOL_SHELL)) {
         return false;
     }
@@ -41,6 +40,7 @@ static bool fire(const sb_tool_meter *meter, sb_sim *sim, const sb_pointer_state
             return false;
         }
     }
+    sb_native_point(sim, pointer, when);
     for (size_t source = first; source < first + counts[when]; source++) {
         size_t before = sim->store.count;
         sb_sim_fire(sim, source, pointer->at, path, program->continuous ? velocity : path);
@@ -97,7 +97,7 @@ static bool press(const sb_tool_meter *meter, sb_sim *sim, sb_pointer_state *poi
         const sb_tool *tool = (const sb_tool *)sim->program->tools.items + pointer->tool;
         tool_state->wait = tool->cooldown + (tool_state->wait > SLIVER - 1 ? tool_state->wait : 0);
         tool_state->cooling = pointer->tool;
-        return fire(meter, sim, pointer, ON_PRESS, (sb_vec){0}, (sb_vec){0});
+        return fire(meter, sim, pointer, SB_ON_PRESS, (sb_vec){0}, (sb_vec){0});
     }
     return true;
 }
@@ -141,7 +141,7 @@ const sb_pointer_state *sb_players_point(sb_players *players, sb_sim *sim,
         estimate_velocity(tool_state, at, sim->program->rate);
     }
     if (!pointer->down && !was_down && moved) {
-        *withheld = !fire(meter, sim, pointer, ON_MOVE, path, tool_state->velocity);
+        *withheld = !fire(meter, sim, pointer, SB_ON_MOVE, path, tool_state->velocity);
     }
     bool fires = tool_state->presses > presses && !*withheld &&
                  ((const sb_tool *)sim->program->tools.items)[tool].shell;
@@ -185,7 +185,7 @@ sb_bytes sb_players_hold(sb_players *players, sb_sim *sim, const sb_tool_meter *
         const sb_tool_state *tool_state = &players->tool_states[p];
         bool is_withheld = p / 8 < withheld.size && withheld.data[p / 8] >> p % 8 & 1;
         if ((pointer->down || pointer->pressed) &&
-            !fire(is_withheld ? &withholding : meter, sim, pointer, ON_HOLD,
+            !fire(is_withheld ? &withholding : meter, sim, pointer, SB_ON_HOLD,
                   sb_vec_sub(pointer->at, tool_state->anchor), tool_state->velocity)) {
             set_bit(&players->withheld, p);
         }

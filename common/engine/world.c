@@ -1,6 +1,7 @@
 #include "engine/world.h"
 
 #include "base/memory.h"
+#include "engine/native_calls.h"
 #include "engine/world_state.h"
 #include "sim/hash.h"
 #include "sim/snapshot.h"
@@ -49,6 +50,7 @@ void sb_world_free(sb_world *world) {
 sb_bytes sb_world_advance(sb_world *world, const sb_tool_meter *meter, sb_bytes withheld,
                           sb_executor *executor) {
     withheld = sb_players_hold(&world->players, world->sim, meter, withheld);
+    sb_native_tick(world->sim);
     sb_live_shots_emit(&world->shots, world->sim, sb_scene_vocabulary(world->scene));
     if (sb_scene_show(world->scene)) {
         sb_sequencer_tick(&world->sequencer, sb_scene_show(world->scene), world->sim);

@@ -30,6 +30,7 @@ struct sb_scene {
     sb_vocabulary vocabulary;
     sb_show show; /* Its vocabulary is NULL where there is none. */
     sb_list warnings;
+    sb_native_code *code; /* A reference, or NULL. */
 };
 
 /* One call of sb_scene_compile. */
@@ -247,6 +248,7 @@ static bool read_scene(compiler *self, const sb_yaml_node *root) {
               sb_reader_read(reader, shells ? shells : &(sb_yaml_node){0},
                              &(sb_target){&sb_vocabulary_schema, &scene->vocabulary}, 1);
     reader->literals.kinds = (sb_list){0};
+    scene->program.native = scene->code ? scene->code->definition : NULL;
     scene->program.continuous = top.time == TIME_SECONDS;
     return ok;
 }
@@ -349,7 +351,7 @@ static bool add_feature(compiler *self, const char *name) {
     return true;
 }
 
-/* Each viewer that runs the engine is sent what is decoded of every asset. */
+/* Each viewer that runs the engine is sent what is decoded of every asset, and can run no code. */
 static bool offer_inputs(compiler *self) {
     size_t bytes = 0;
     sb_list assets = sb_asset_store_list(&self->scene->assets);
@@ -357,7 +359,7 @@ static bool offer_inputs(compiler *self) {
         bytes += sb_image_bytes(&asset->picture).size + asset->yaml.size +
                  (sb_asset_is_points(asset) ? asset->data.size : 0);
     }
-    return bytes > SB_INPUTS_ASSET_BYTES || add_feature(self, "inputs");
+    return bytes > SB_INPUTS_ASSET_BYTES || self->scene->code || add_feature(self, "inputs");
 }
 
 static bool read_show(compiler *self, const sb_yaml_node *node) {
@@ -443,6 +445,9 @@ sb_scene *sb_scene_compile(const sb_scene_source *source, const sb_compile_optio
         return NULL;
     }
     atomic_init(&scene->references, 1);
+    if (options && options->code && sb_text_equals(source->yaml, options->code->yaml)) {
+        scene->code = sb_native_code_retain(options->code);
+    }
     sb_arena scratch = {0};
     compiler self = {
         scene,
@@ -479,6 +484,7 @@ sb_scene *sb_scene_retain(sb_scene *scene) {
 
 void sb_scene_release(sb_scene *scene) {
     if (scene && atomic_fetch_sub_explicit(&scene->references, 1, memory_order_acq_rel) == 1) {
+        sb_native_code_release(scene->code);
         sb_asset_store_free(&scene->assets);
         sb_arena_free(&scene->arena);
         sb_free(scene);
@@ -511,6 +517,10 @@ sb_list sb_scene_warnings(const sb_scene *scene) {
 
 const sb_scene_source *sb_scene_source_of(const sb_scene *scene) {
     return &scene->source;
+}
+
+sb_native_code *sb_scene_code(const sb_scene *scene) {
+    return scene->code;
 }
 
 const sb_asset *sb_scene_song(const sb_scene *scene) {

@@ -6,6 +6,7 @@
 #include "base/asset.h"
 #include "scene/builtin.h"
 #include "scene/cue_points.h"
+#include "scene/native_code.h"
 #include "scene/source_files.h"
 #include "scene/sprites.h"
 #include "sim/scene_info.h"
@@ -39,6 +40,8 @@ typedef struct {
     sb_file_loader *load_file;     /* Likewise, for its other files. */
     sb_points_loader *load_points; /* And for its cues' points. */
     sb_sprite_loader *load_sprite; /* Without it the scene info lacks its sprites' pictures. */
+
+    sb_native_code *code; /* The scene retains and runs it, if the text is that code's own. */
 } sb_compile_options;
 
 /* Borrows nothing, and `options` may be NULL. Returns one reference, or NULL with an error that has
@@ -61,6 +64,8 @@ sb_list sb_scene_warnings(const sb_scene *scene); /* const char *: what is amiss
  */
 const sb_scene_source *sb_scene_source_of(const sb_scene *scene);
 
+sb_native_code *
+sb_scene_code(const sb_scene *scene); /* Borrowed; NULL unless it is a scene in C. */
 const sb_asset *sb_scene_song(const sb_scene *scene); /* Its show's, or NULL. */
 
 /* A file's top-level keys beside those of sb_program_schema. */

@@ -104,6 +104,7 @@ typedef struct {
     size_t block_count, count;
     sb_executor *executor;
     sb_buffer *lines;     /* `after` may append sb_line values; emptied each tick. */
+    size_t fixed_lines;   /* Those of them that stay. */
     uint64_t *overflowed; /* Counts particles with more neighbours than were looked at. */
 } sb_system_view;
 
@@ -134,6 +135,9 @@ typedef struct {
     /* Also runs at tick 0 and after a clear, reload or restore, with `settling` set: it should
      * then only draw its lines. */
     void (*after)(const sb_context *context, const sb_system_view *all, bool settling);
+
+    /* Appends the sb_line values that stay as they are until the system next settles. */
+    void (*draw_fixed)(const sb_context *context, sb_buffer *lines);
 
     /* Appends the sb_boundary values (physics/boundary.h) that `collide` rests balls on. */
     void (*boundaries)(const sb_updater *updater, const struct sb_program *program, sb_buffer *out);

@@ -427,6 +427,9 @@ static int64_t delta_version_of(const sb_program *p) {
     for (size_t kind = 0; kind < p->kinds.count; kind++) {
         second |= p->styles[kind].tint_placed || p->styles[kind].scale_placed;
     }
+    for (size_t step = 0; step < p->step_count; step++) {
+        second |= p->steps[step].type->draw_fixed != NULL;
+    }
     return second ? 2 : 1;
 }
 

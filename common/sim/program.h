@@ -102,6 +102,7 @@ typedef struct sb_program {
 
     /* From the reader. The file counts in seconds: see flight.h for what its velocities mean. */
     bool continuous;
+    const sb_native_scene *native; /* The code of a scene in C, or NULL. */
 
     /* From sb_program_compile. */
     double extent[3], rate;

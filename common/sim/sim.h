@@ -69,6 +69,7 @@ typedef struct {
     bool starved;         /* A birth or a settling has gone without memory. */
     size_t births_left; /* In this tick; bounds the work of emitters whose particles die at once. */
     size_t shot_work;   /* Stars and sparks that shots have looked at since the view was made. */
+    uint32_t native_draws;   /* Random numbers that a scene in C has taken since then. */
     sb_vec pointer_velocity; /* Within sb_sim_fire. */
     const sb_pointer_state *pointers;
     size_t pointer_count;
@@ -99,7 +100,8 @@ typedef enum {
     SB_STREAM_SOURCES,
     SB_STREAM_CHILDREN,
     SB_STREAM_UPDATERS,
-    SB_STREAM_TAGS
+    SB_STREAM_TAGS,
+    SB_STREAM_NATIVE
 } sb_stream_family;
 
 static inline sb_random sb_sim_random(const sb_sim *sim, sb_stream_family family, size_t member) {

@@ -280,9 +280,10 @@ typedef enum { BEFORE, AFTER, SETTLING } phase;
 
 static void run_hooks(sb_sim *sim, phase when, sb_executor *executor) {
     const sb_store *store = &sim->store;
-    sb_system_view all = {store->blocks, store->block_count, store->count,
-                          executor,      &sim->lines,        &sim->overflowed};
-    sb_buffer_clear(&sim->lines);
+    sb_system_view all = {store->blocks, store->block_count,         store->count,    executor,
+                          &sim->lines,   sim->view.fixed_line_count, &sim->overflowed};
+    sim->lines.size = sim->view.fixed_line_count * sizeof(sb_line);
+    sim->lines.failed = false;
     for (size_t step = 0; step < sim->program->step_count; step++) {
         const sb_updater_class *type = sim->program->steps[step].type;
         sb_context context = sb_sim_context(sim, step);
@@ -292,6 +293,19 @@ static void run_hooks(sb_sim *sim, phase when, sb_executor *executor) {
             type->after(&context, &all, when == SETTLING);
         }
     }
+}
+
+static void draw_fixed_lines(sb_sim *sim) {
+    sb_buffer_clear(&sim->lines);
+    for (size_t step = 0; step < sim->program->step_count; step++) {
+        const sb_updater_class *type = sim->program->steps[step].type;
+        if (type->draw_fixed) {
+            sb_context context = sb_sim_context(sim, step);
+            type->draw_fixed(&context, &sim->lines);
+        }
+    }
+    sim->view.fixed_line_count = sim->lines.size / sizeof(sb_line);
+    sim->starved |= sim->lines.failed;
 }
 
 /* A roomful for the emitters, and another for children that take their places. */
@@ -310,7 +324,7 @@ static void publish(sb_sim *sim) {
     view->line_count = sim->lines.size / sizeof(sb_line);
     view->events = sim->events.items;
     view->event_count = sim->events.count;
-    sim->events.count = sim->shot_work = 0;
+    sim->events.count = sim->shot_work = sim->native_draws = 0;
     refill_births(sim);
     sim->tags = sb_sim_random(sim, SB_STREAM_TAGS, 0);
 }
@@ -324,6 +338,7 @@ void sb_sim_settle(sb_sim *sim) {
     sim->now = sim->view.tick;
     sb_store_tidy(&sim->store, 0);
     uint64_t overflowed = sim->overflowed;
+    draw_fixed_lines(sim);
     run_hooks(sim, SETTLING, NULL);
     sim->starved |= sim->overflowed != overflowed; /* It is how hooks report a shortage. */
     start_epoch(&sim->view);

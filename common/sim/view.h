@@ -73,6 +73,7 @@ typedef struct sb_view {
     const uint64_t *removed_early; /* Those of `removed` whose life had not gone below 0. */
 
     size_t line_count;
+    size_t fixed_line_count; /* The first so many are the same while `epoch` is. */
     const sb_line *lines;
 
     /* Of the last tick and its inputs, or of the start or reload that made this view. They are in

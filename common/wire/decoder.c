@@ -189,9 +189,20 @@ static bool read_lines(sb_decoder *decoder, sb_error *error) {
         return sb_fail(error, "a frame's \"lines\" must be binary, %zu bytes each",
                        sizeof(sb_line));
     }
-    decoder->frame.line_count = bytes.size / sizeof(sb_line);
-    decoder->frame.lines = hold(&decoder->lines, bytes);
-    return decoder->frame.lines || sb_fail_memory(error);
+    const msgpack_object *count = sb_value_find(&decoder->document.root, "kept_lines");
+    sb_buffer *lines = &decoder->lines;
+    uint64_t kept = 0;
+    size_t held = decoder->frame.key ? 0 : lines->size / sizeof(sb_line);
+    if (count && (!sb_value_unsigned(count, &kept) || kept > held ||
+                  kept + bytes.size / sizeof(sb_line) > SB_FRAME_LINES_MOST)) {
+        return sb_fail(error, "a frame's \"kept_lines\" is out of range");
+    }
+    lines->size = kept * sizeof(sb_line);
+    lines->failed = false;
+    sb_buffer_append(lines, bytes.data, bytes.size);
+    decoder->frame.line_count = lines->size / sizeof(sb_line);
+    decoder->frame.lines = (const sb_line *)lines->data;
+    return !lines->failed || sb_fail_memory(error);
 }
 
 bool sb_decoder_read(sb_decoder *decoder, sb_bytes message, sb_error *error) {

@@ -62,6 +62,7 @@ static const sb_frame *head_of(sb_encoder *encoder, const sb_view *view,
     head->divisor = encoder->stream.divisor;
     head->line_count = view->line_count;
     head->lines = view->lines;
+    head->fixed_line_count = view->fixed_line_count;
     copy_audience(&head->audience, audience ? audience : &nobody);
     return head;
 }

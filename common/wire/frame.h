@@ -65,4 +65,5 @@ typedef struct {
 
     size_t line_count;
     const sb_line *lines;
+    size_t fixed_line_count; /* The first so many are as in the last frame of its stream. */
 } sb_frame;

@@ -46,8 +46,9 @@ static void put_show(sb_buffer *out, sb_show_status show) {
 void sb_frame_header_write(sb_buffer *out, const sb_frame *frame, sb_encoding encoding,
                            size_t more) {
     bool delta = encoding == SB_ENCODING_DELTA;
-    sb_put_map(out, 6 + more + delta + (frame->tier > 0) + (frame->divisor > 1) +
-                        (frame->line_count > 0) + (frame->audience.events.count > 0) +
+    size_t kept = delta && !frame->key ? frame->fixed_line_count : 0;
+    sb_put_map(out, 6 + more + delta + (frame->tier > 0) + (frame->divisor > 1) + (kept > 0) +
+                        (frame->line_count > kept) + (frame->audience.events.count > 0) +
                         (frame->audience.show.state != SB_SHOW_NONE));
     sb_put_text(out, "type");
     sb_put_text(out, "frame");
@@ -77,10 +78,13 @@ void sb_frame_header_write(sb_buffer *out, const sb_frame *frame, sb_encoding en
     if (frame->divisor > 1) {
         put_count(out, "divisor", frame->divisor);
     }
-    if (frame->line_count > 0) {
+    if (kept > 0) {
+        put_count(out, "kept_lines", kept);
+    }
+    if (frame->line_count > kept) {
         sb_put_text(out, "lines");
-        sb_put_binary(
-            out, (sb_bytes){(const uint8_t *)frame->lines, frame->line_count * sizeof(sb_line)});
+        sb_put_binary(out, (sb_bytes){(const uint8_t *)(frame->lines + kept),
+                                      (frame->line_count - kept) * sizeof(sb_line)});
     }
 }
 

@@ -4,7 +4,7 @@
 #include "wire/frame.h"
 #include "wire/value.h"
 
-enum { SB_FRAME_COUNT_MOST = 1 << 26, SB_DIVISOR_MOST = 255 };
+enum { SB_FRAME_COUNT_MOST = 1 << 26, SB_FRAME_LINES_MOST = 1 << 20, SB_DIVISOR_MOST = 255 };
 
 /* Opens the message with all of `frame` but its columns. The caller appends `more` keys. */
 void sb_frame_header_write(sb_buffer *out, const sb_frame *frame, sb_encoding encoding,

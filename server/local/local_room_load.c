@@ -278,7 +278,8 @@ static void begin_load(sb_local_room *local, loading *work, sb_room_spec *reques
     work->request = request ? sb_room_spec_retain(request) : NULL;
     work->is_first = !local->room->scene_info;
     work->standing =
-        (sb_current_room){local->shown.spec, .limits = &work->limits, .is_node = server->is_node};
+        (sb_current_room){local->shown.spec, .limits = &work->limits, .is_node = server->is_node,
+                          .code = local->shown.scene ? sb_scene_code(local->shown.scene) : NULL};
     local->loading = true;
     sb_room_hold(local->room);
     sb_server_submit(server, &work->task);

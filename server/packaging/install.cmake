@@ -21,7 +21,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(DIRECTORY ${made}/man1 TYPE MAN)
 endif()
 
-install(DIRECTORY docs proto TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs examples proto TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 

@@ -10,6 +10,7 @@ typedef struct {
     sb_room_spec *spec; /* NULL for a new room. */
     const sb_limits *limits;
     bool is_node; /* Of a cluster, whose other nodes may have newer flags or files than its own. */
+    sb_native_code *code; /* That of the scene in C which it runs, or NULL. */
 } sb_current_room;
 
 /* Start zeroed, and free it whatever comes of it. */
@@ -17,7 +18,7 @@ typedef struct {
     sb_room_spec *spec;
     sb_scene *scene;
     sb_buffer text;       /* The scene's YAML with the room's settings in it, and a NUL after. */
-    int64_t revision;     /* Names the text, the settings and the assets. */
+    int64_t revision;     /* Names the text, the settings, the assets and whether code runs. */
     bool afresh;          /* It is another scene, so the particles do not carry on. */
     sb_buffer log;        /* Lines, each with its NUL, for when the decision takes effect. */
     sb_file_stamps files; /* Gets what is read, also when that fails. */

@@ -110,6 +110,7 @@ static void take_declared(sb_spec_builder *draft, const char *scene, const sb_sc
     draft->spec.origin = sb_builtin_find(scene) ? SB_FROM_BUILTIN : SB_FROM_FILE;
     draft->spec.scene = scene;
     draft->spec.source = sb_text_bytes(sb_scene_yaml(own));
+    draft->code = sb_scene_code(own);
     sb_spec_builder_drop_assets(draft, SB_FILE_ASSETS);
     sb_spec_builder_merge_assets(draft, draft->spec.assets, sb_scene_source_of(own)->assets);
 }
@@ -242,6 +243,7 @@ bool sb_precedence_flag(const sb_current_room *room, const sb_room_spec *flag,
                                     : NULL;
     draft.spec.source = builtin ? sb_text_bytes(builtin->yaml) : draft.spec.source;
     sb_declaration now = flag ? flag->declared : draft.spec.declared;
+    draft.runs_code = flag;
     sb_scene *own = now.scene ? load_declared(&draft, &now, error) : NULL;
     bool done = !now.scene || (own && (consider(&draft, flag, now, own) || sb_fail_memory(error)));
     done = done && sb_spec_builder_finish(&draft, error);

@@ -14,8 +14,10 @@
 
 void sb_spec_builder_begin(sb_spec_builder *draft, const sb_current_room *room,
                            sb_decision *decision) {
-    *draft = (sb_spec_builder){
-        .spec = room->spec ? *room->spec : (sb_room_spec){0}, .room = room, .decision = decision};
+    *draft = (sb_spec_builder){.spec = room->spec ? *room->spec : (sb_room_spec){0},
+                               .code = room->code,
+                               .room = room,
+                               .decision = decision};
     sb_list settings = draft->spec.settings;
     draft->spec.settings = (sb_list){draft->settings, 0};
     sb_spec_builder_set_all(draft, settings);
@@ -223,6 +225,7 @@ sb_scene *sb_spec_builder_load_declared(sb_spec_builder *draft, const sb_declara
     options.setting_count -= options.untrusted_settings; /* Keys that the flag gives again. */
     options.untrusted_settings = 0;
     options.drop_unknown = !is_strict;
+    options.runs_code = draft->runs_code;
     options.assets = draft->spec.assets; /* Its texts keep their points. */
     if (!sb_assets_filter(&options.assets, SB_ONLY_POINTS, &draft->arena)) {
         sb_fail_memory(error);
@@ -243,6 +246,7 @@ static sb_scene *load(sb_spec_builder *draft, sb_error *error) {
     options.drop_unknown = !draft->is_strict;
     options.assets = spec->assets;
     options.skip_missing = draft->skip_missing;
+    options.code = spec->origin == SB_FROM_FILE ? draft->code : NULL;
     if (!draft->is_new_text) {
         options.max_bytes = options.max_depth = SIZE_MAX;
     }
@@ -432,8 +436,8 @@ int64_t sb_spec_builder_hash_assets(sb_list assets) {
     return hash;
 }
 
-static int64_t find_revision(const sb_room_spec *spec) {
-    int64_t hash = sb_spec_builder_hash_assets(spec->assets);
+static int64_t find_revision(const sb_room_spec *spec, const sb_scene *scene) {
+    int64_t hash = sb_spec_builder_hash_assets(spec->assets) ^ (sb_scene_code(scene) != NULL);
     for (size_t i = 0; i < spec->settings.count; i++) { /* In any order. */
         sb_setting setting = ((const sb_setting *)spec->settings.items)[i];
         hash ^= sb_room_spec_hash(sb_room_spec_hash(0, sb_text_bytes(setting.key)),
@@ -464,7 +468,7 @@ bool sb_spec_builder_finish(sb_spec_builder *draft, sb_error *error) {
     }
     sb_defaults_write(draft->spec.source, draft->spec.settings, &decision->text);
     sb_buffer_string(&decision->text);
-    decision->revision = find_revision(&draft->spec);
+    decision->revision = find_revision(&draft->spec, decision->scene);
     if (draft->lacks_memory || decision->text.failed || decision->files.paths.failed) {
         return sb_fail_memory(error);
     }

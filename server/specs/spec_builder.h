@@ -13,6 +13,8 @@ typedef struct {
     bool is_new_text;      /* It has not loaded before, so the limits apply. */
     bool is_strict;        /* A setting that the scene lacks is an error, not dropped. */
     bool skip_missing;     /* As in sb_scene_options. */
+    bool runs_code;        /* The declaration is this process's flag, and not what a save says. */
+    sb_native_code *code;  /* Starts as the room's. It runs only with its own file's text. */
     bool overflowed, lacks_memory;
 
     const sb_current_room *room;

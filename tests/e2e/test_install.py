@@ -2,6 +2,7 @@
 same from a fresh clone, on a system that has nothing else."""
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -120,6 +121,17 @@ def test_a_program_builds_with_pkg_config(prefix, tmp_path):
     tool("cc", "-std=c11", "-Wall", "-Werror", "burst.c", *flags, cwd=tmp_path)
     assert tool(tmp_path / "a.out") == "50"
     assert os.listdir(prefix / "include") == ["skyburst.h"]
+
+
+def test_the_packaged_example_builds_and_runs(package, tmp_path):
+    tool("dpkg-deb", "--extract", package, tmp_path)
+    (example,) = tmp_path.rglob("examples/comet.c")
+    assert len(example.read_text().splitlines()) < 60
+    flags = ["-Wall", "-Werror", "-shared", "-fPIC", "-Iusr/include"]
+    tool("cc", *flags, example, "-o", "comet.so", "-lm", cwd=tmp_path)
+    state = tool("usr/bin/skyburst", "simulate", "comet.so", "--ticks=5", "--hash", cwd=tmp_path)
+    assert json.loads(state)["count"] == 60
+    tool("usr/bin/skyburst", "render", "comet.so", "--size=80x60", "-o", "a.png", cwd=tmp_path)
 
 
 def test_a_program_builds_with_find_package(prefix, tmp_path):

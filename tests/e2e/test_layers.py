@@ -22,7 +22,9 @@ def sources(root):
     for part in PARTS:
         for folder, folders, names in os.walk(root / part):
             folders[:] = [name for name in folders if name not in ("node_modules", "test")]
-            yield from (Path(folder, name) for name in names if name.endswith((".c", ".h", ".ts", ".tsx")))
+            yield from (
+                Path(folder, name) for name in names if name.endswith((".c", ".h", ".ts", ".tsx"))
+            )
 
 
 def used_by(file, root):

@@ -194,24 +194,20 @@ test("the tutorial's volcano is built with no YAML typed, and downloads as a sce
     await look.control(`${key} picker`).fill(color);
   }
   for (let i = 0; i < 2; i++) await look.add("backdrop");
-  await look
-    .in("backdrop/0")
-    .fill({
-      shape: "stars",
-      from: ["0", "0"],
-      to: ["800", "400"],
-      count: "100",
-      color: "white 50%",
-    });
-  await look
-    .in("backdrop/1")
-    .fill({
-      shape: "glow",
-      from: ["160", "220"],
-      to: ["640", "640"],
-      color: "orangered 30%",
-      flicker: "0.4",
-    });
+  await look.in("backdrop/0").fill({
+    shape: "stars",
+    from: ["0", "0"],
+    to: ["800", "400"],
+    count: "100",
+    color: "white 50%",
+  });
+  await look.in("backdrop/1").fill({
+    shape: "glow",
+    from: ["160", "220"],
+    to: ["640", "640"],
+    color: "orangered 30%",
+    flicker: "0.4",
+  });
   await look.add("foreground");
   const cone = look.in("foreground/0");
   for (const key of ["from", "to"]) await cone.press(`Remove the key ${key}`);

@@ -12,7 +12,7 @@
     X(accelerate) X(drag) X(wind) X(attractors) X(swirl) X(turbulence)                             \
     X(floor) X(wiggle) X(orbit) X(scatter)                                                         \
     X(integrate) X(box) X(walls) X(air) X(jet) X(gravitate) X(pull) X(grab) X(collide) X(springs)  \
-    X(flock) X(attract)
+    X(flock) X(attract) X(maze)
 /* clang-format on */
 
 #define DECLARE_GENERATOR(name) extern const sb_generator_class sb_generator_##name;

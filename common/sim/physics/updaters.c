@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Lines go whole in every frame, at 28 bytes each. */
+/* Lines that may move go whole in every frame, at 28 bytes each. */
 enum { MOST_LINES = 8192 };
 
 static const char *tool_name(const sb_program *program, size_t index) {
@@ -33,7 +33,7 @@ void sb_lines_add(const sb_system_view *all, sb_vec from, sb_vec to, sb_color co
                     {(float)to.x, (float)to.y, (float)to.z},
                     color};
     bool in_range = sb_vec_dot(from, from) + sb_vec_dot(to, to) < 1e20;
-    if (in_range && all->lines->size < MOST_LINES * sizeof line) {
+    if (in_range && all->lines->size < (all->fixed_lines + MOST_LINES) * sizeof line) {
         sb_buffer_append(all->lines, &line, sizeof line);
     }
 }

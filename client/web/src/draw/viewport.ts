@@ -10,6 +10,7 @@ import {
   clamp,
   type Color,
   type Frame,
+  type Line,
   type Particles,
   type Player,
   type Shape,
@@ -86,7 +87,15 @@ export class Viewport {
   private covers = false;
   private fit = WHOLE;
   private density = 1;
-  private drawn = { ms: 0, changeMs: 0, offset: 0, lines: 0, camera: -1, front: "", fresh: true };
+  private drawn = {
+    ms: 0,
+    changeMs: 0,
+    offset: 0,
+    lines: undefined as Line[] | undefined,
+    camera: -1,
+    front: "",
+    fresh: true,
+  };
   private frameIsNew = false;
   private losses = 0;
   private quality: Quality;
@@ -181,14 +190,15 @@ export class Viewport {
     const wasLit = this.air.isLit;
     if (this.frameIsNew || moved) this.followLight(camera);
     this.paintFront(camera, seconds, nowMs);
-    const lines = frame?.lines.length ?? 0;
+    const lines = frame?.lines.length ? frame.lines : undefined;
+    const linesChanged = lines !== drawn.lines;
     // An empty room that stands still costs no drawing, and so no battery.
     const lively = this.sorted.count || frame?.particles.count || wasLit || flickers(look.backdrop);
     const advanced = this.frameIsNew || offset !== drawn.offset;
-    if (moved || (advanced && (lively || drawn.lines + lines))) drawn.changeMs = nowMs;
+    if (moved || (advanced && (lively || linesChanged))) drawn.changeMs = nowMs;
     if (nowMs - drawn.changeMs > look.trails * TRAIL_HALVINGS * 1000) return false;
 
-    const backdropChanged = moved || flickers(look.backdrop) || drawn.lines + lines > 0;
+    const backdropChanged = moved || flickers(look.backdrop) || linesChanged;
     if (backdropChanged) this.paintBack(camera, seconds);
     const particlesChanged = this.frameIsNew || moved;
     if (particlesChanged) {

@@ -63,6 +63,7 @@ export class Editor {
       viewport: host.viewport,
       room: () => ({ sceneInfo: this.welcome?.sceneInfo, showTime: host.showTime() }),
       edited: () => this.edited(),
+      apply: () => void this.inTurn(() => this.apply()),
       skyChanged: () => host.skyChanged(),
       failed: (message) => this.statusLines.say(message, "fault"),
     });

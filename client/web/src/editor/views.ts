@@ -20,6 +20,7 @@ export interface ViewsHost {
   room(): { sceneInfo?: SceneInfo; showTime?: number };
   /** The user has changed the text, in any view. */
   edited(): void;
+  apply(): void;
   /** The sky should show another scene: see `preview`. */
   skyChanged(): void;
   failed(message: string): void;
@@ -120,12 +121,11 @@ export class Views {
         !(event.ctrlKey || event.metaKey)
       )
         return;
-      const button = { Z: event.shiftKey ? "redo" : "undo", Y: "redo", ENTER: "apply" }[
-        characterOf(event)
-      ];
-      if (!button) return;
+      const key = characterOf(event);
+      if (!["Z", "Y", "ENTER"].includes(key)) return;
       event.preventDefault();
-      find(button).click();
+      if (key === "ENTER") this.host.apply();
+      else find(key === "Z" && !event.shiftKey ? "undo" : "redo").click();
     });
   }
 

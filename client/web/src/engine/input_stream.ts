@@ -3,6 +3,7 @@
 
 import { options, served } from "../site/address";
 import type { Frame, SceneInfo } from "../draw/model";
+import { LineReader } from "../wire/decoder";
 import type { FrameEvent } from "../wire/events";
 import type { FromWorker, InputsMessage, ToWorker, ViewMessage, WorkerFrame } from "./messages";
 import { unpackFrame } from "./packed_frame";
@@ -45,6 +46,7 @@ export interface InputStreamHost {
 export class InputStream {
   /** Why this page does not offer to run the engine. */
   private obstacle = options().encoding === "delta" ? "as the address asks" : findObstacle();
+  private readonly lines = new LineReader();
   private worker?: Worker;
   private loadingTimer = 0;
   private isLoaded = false;
@@ -104,7 +106,7 @@ export class InputStream {
     if (!this.newest) return undefined;
     if (this.shown) this.spares.push(this.shown.buffer);
     [this.shown, this.newest] = [this.newest, undefined];
-    return unpackFrame(this.shown.buffer, this.shown.size, middleZ);
+    return unpackFrame(this.shown.buffer, this.shown.size, this.lines, middleZ);
   }
 
   private dropNewest(): void {

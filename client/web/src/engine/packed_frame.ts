@@ -2,7 +2,7 @@
 
 import { decode } from "@msgpack/msgpack";
 import { rowWidth, type Frame } from "../draw/model";
-import { readFrame, type FrameHeader } from "../wire/decoder";
+import { readFrame, type FrameHeader, type LineReader } from "../wire/decoder";
 import { readEvents, type FrameEvent } from "../wire/events";
 
 interface PackedHeader extends FrameHeader {
@@ -21,7 +21,12 @@ export function unpackEvents(buffer: ArrayBuffer, size: number): FrameEvent[] {
 }
 
 /** The frame's particles stay in the buffer. A player without a `z` stands at `middleZ`. */
-export function unpackFrame(buffer: ArrayBuffer, size: number, middleZ: number): Frame {
+export function unpackFrame(
+  buffer: ArrayBuffer,
+  size: number,
+  lines: LineReader,
+  middleZ: number,
+): Frame {
   const header = headerOf(buffer, size);
   const { count, axes, columns } = header;
   const floats = (at?: number) =>
@@ -37,5 +42,5 @@ export function unpackFrame(buffer: ArrayBuffer, size: number, middleZ: number):
     blend: bytes(columns.blend),
     material: bytes(columns.material),
   };
-  return readFrame(header, particles, middleZ);
+  return readFrame(header, particles, lines.read(header), middleZ);
 }

@@ -6,6 +6,7 @@ import { findObstacle } from "../engine/input_stream";
 import { unpackFrame, unpackEvents } from "../engine/packed_frame";
 import { readSceneInfo } from "../net/scene_info";
 import { served } from "../site/address";
+import { LineReader } from "../wire/decoder";
 import type { FrameEvent } from "../wire/events";
 import type { Advance, Fault, FromWorker, Input, Load } from "./messages";
 
@@ -30,6 +31,7 @@ export class Preview {
   fault?: Fault;
   kinds: string[] = [];
 
+  private readonly lines = new LineReader();
   private worker?: Worker;
   private values = new Map<string, number>();
   private wanted = { text: "", expressions: [] as string[], runs: false };
@@ -123,7 +125,7 @@ export class Preview {
     const request = this.pending;
     this.pending = undefined;
     if (message.type === "frame" && this.sceneInfo) {
-      const frame = unpackFrame(message.buffer, message.size, this.sceneInfo.depth / 2);
+      const frame = unpackFrame(message.buffer, message.size, this.lines, this.sceneInfo.depth / 2);
       this.frame = { ...frame, events: unpackEvents(message.buffer, message.size) };
     } else if (message.type === "loaded" && request?.type === "load") {
       this.values = new Map(request.expressions.map((text, i) => [text, message.values[i]]));

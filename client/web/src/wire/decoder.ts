@@ -10,6 +10,7 @@ import { Shader } from "./shade";
 
 export const DELTA_VERSION = 2;
 const MOST_PARTICLES = 2 ** 26;
+const MOST_LINES = 2 ** 20;
 const LINE_BYTES = 28;
 
 /** What a frame says besides its particles. */
@@ -25,6 +26,7 @@ export interface FrameHeader {
   events?: EventMessage[];
   show?: ShowStatus;
   lines?: Uint8Array;
+  kept_lines?: number;
 }
 
 export interface FrameMessage extends FrameHeader {
@@ -35,7 +37,7 @@ export interface FrameMessage extends FrameHeader {
 const between = (value: number, low: number, high: number) =>
   Number.isInteger(value) && value >= low && value <= high;
 
-function readLines(bytes: Uint8Array = new Uint8Array(0)): Line[] {
+function readLines(bytes: Uint8Array): Line[] {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const point = (at: number) => [0, 4, 8].map((axis) => view.getFloat32(at + axis, true)) as Vec;
   return Array.from({ length: bytes.length / LINE_BYTES }, (_, index) => {
@@ -45,8 +47,36 @@ function readLines(bytes: Uint8Array = new Uint8Array(0)): Line[] {
   });
 }
 
+/** Gives the same array for as long as the lines are the same, so that they are drawn once. */
+export class LineReader {
+  private bytes = new Uint8Array(0);
+  private lines: Line[] = [];
+
+  /** Throws DamagedFrame. */
+  read({ lines, kept_lines: kept = 0, key }: FrameHeader): Line[] {
+    const added = lines ?? new Uint8Array(0);
+    const [start, size] = [kept * LINE_BYTES, kept * LINE_BYTES + added.length];
+    check(added.length % LINE_BYTES === 0, "the lines end early");
+    check(between(kept, 0, key ? 0 : this.lines.length), "it keeps lines that there were not");
+    check(!kept || size <= MOST_LINES * LINE_BYTES, "it has too many lines");
+    let same = size === this.bytes.length ? 0 : NaN;
+    while (same < added.length && added[same] === this.bytes[start + same]) same++;
+    if (same === added.length) return this.lines;
+    const bytes = new Uint8Array(size);
+    bytes.set(this.bytes.subarray(0, start));
+    bytes.set(added, start);
+    this.bytes = bytes;
+    return (this.lines = this.lines.slice(0, kept).concat(readLines(added)));
+  }
+}
+
 /** A player without a `z` stands at `middleZ`. */
-export function readFrame(header: FrameHeader, particles: Particles, middleZ: number): Frame {
+export function readFrame(
+  header: FrameHeader,
+  particles: Particles,
+  lines: Line[],
+  middleZ: number,
+): Frame {
   return {
     tick: header.tick,
     total: header.total,
@@ -54,7 +84,7 @@ export function readFrame(header: FrameHeader, particles: Particles, middleZ: nu
     divisor: header.divisor ?? 1,
     viewers: header.viewers ?? 0,
     players: (header.players ?? []).map((player) => ({ ...player, z: player.z ?? middleZ })),
-    lines: readLines(header.lines ?? undefined),
+    lines,
     particles,
     show: header.show,
   };
@@ -64,6 +94,7 @@ interface Stream {
   list: ParticleList;
   records: Records;
   message: FrameMessage;
+  lines: Line[];
   tier: number;
   divisor: number;
 }
@@ -71,18 +102,18 @@ interface Stream {
 export class Decoder {
   private readonly reader = new Reader();
   private readonly shader = new Shader();
+  private readonly lines = new LineReader();
   private stream?: Stream;
 
   /** Returns the frame's events. Throws DamagedFrame, after which only a key frame is accepted. */
   read(message: FrameMessage): FrameEvent[] {
     const { reader, stream: before } = this;
-    const { tick, count, key, data, lines } = message;
+    const { tick, count, key, data } = message;
     const [tier, divisor] = [message.tier ?? 0, message.divisor ?? 1];
     this.stream = undefined;
     check(data instanceof Uint8Array, "the frame has no data");
     check(between(count, 0, MOST_PARTICLES), "the count is out of range");
     check(between(tier, 0, 6) && between(divisor, 1, 255), "the tier or divisor is out of range");
-    check((lines?.length ?? 0) % LINE_BYTES === 0, "the lines end early");
     const events = readEvents(message.events ?? [], tick);
     reader.start(data);
     reader.verify();
@@ -100,7 +131,7 @@ export class Decoder {
       list.advance(divisor);
     }
     records.readRest(count);
-    this.stream = { list, records, message, tier, divisor };
+    this.stream = { list, records, message, lines: this.lines.read(message), tier, divisor };
     return events;
   }
 
@@ -110,7 +141,7 @@ export class Decoder {
    */
   frame(middleZ = 0): Frame | undefined {
     if (!this.stream) return undefined;
-    const { list, message, tier } = this.stream;
-    return readFrame(message, this.shader.shade(list, tier > 0), middleZ);
+    const { list, message, lines, tier } = this.stream;
+    return readFrame(message, this.shader.shade(list, tier > 0), lines, middleZ);
   }
 }
