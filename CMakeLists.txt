@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(skyburst VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "An authoritative particle server")
+project(skyburst VERSION 1.1.0 LANGUAGES C CXX DESCRIPTION "An authoritative particle server")
 
 option(SKYBURST_WEB "Build the browser viewer (needs Node.js and libwebsockets)" ON)
 option(SKYBURST_TESTS "Build the tests and benchmarks" ON)

@@ -24,7 +24,7 @@ static const sb_option options[] = {
      "A permanent room; repeatable. SCENE is a built-in or a file, which is reloaded when saved. "
      "Keys: rate, seed, max-particles and the scene's settings."},
     {"threads", SB_OPTION_INTEGER, AT(threads), "N",
-     "Worker threads (default: the servers that this process may use).", 1, 1024},
+     "Worker threads (default: the cores that this process may use).", 1, 1024},
     {"guests", SB_OPTION_CHOICE, AT(guests), "none|view|play",
      "The role of a client with no token (default: play on loopback with no view or play token, "
      "otherwise none)."},

@@ -50,7 +50,9 @@ bool sb_shared_object_is_whole(sb_bytes bytes) {
 
 /* With the process's number, where a debugger can read it too. */
 static const char *path_of(int file, char path[PATH_BYTES]) {
-    snprintf(path, PATH_BYTES, "/proc/%d/fd/%d", getpid(), file);
+    char process[16] = "self";
+    ssize_t length = readlink("/proc/self", process, sizeof process - 1);
+    snprintf(path, PATH_BYTES, "/proc/%.*s/fd/%d", length > 0 ? (int)length : 4, process, file);
     return path;
 }
 

@@ -22,7 +22,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 install(DIRECTORY docs examples proto TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 # The unit names the program by its full path, and the prefix is not final until installation.

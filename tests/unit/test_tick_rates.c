@@ -26,6 +26,8 @@ typedef struct {
     "- {count: 1, generators: [position: [420, 300], velocity: [-10, -40]]}"
 
 static const example examples[] = {
+    {"maze.speed", "emitters: [{count: 1, generators: [position: [9, 9]]}]\n"
+                   "updaters: [maze: {columns: 40, rows: 1, guides: particle, speed: 3}]\n"},
     {"kind.gravity", "kinds: {a: {gravity: [90, 500]}}" THROWN},
     {"kind.drag", "kinds: {a: {drag: 6, gravity: [0, 100]}}" THROWN},
     {"kind.twinkle", "kinds: {a: {twinkle: 0.4}}" ONE("lifetime: 3.1")},
