@@ -16,10 +16,12 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends /tmp/skyburst_*.deb \
     && rm -rf /tmp/skyburst_*.deb /var/lib/apt/lists/* /var/cache/apt/*.bin /var/cache/apt/archives/*.deb \
     && useradd --uid 7420 --no-create-home --shell /usr/sbin/nologin skyburst \
-    && install -d -o skyburst -g skyburst -m 700 /var/lib/skyburst
+    && install -d -o skyburst -g skyburst -m 700 /var/lib/skyburst /var/cache/skyburst
 COPY docker/healthcheck /usr/local/bin/skyburst-healthcheck
 
 USER 7420:7420
+# Fontconfig complains where it can keep no cache.
+ENV XDG_CACHE_HOME=/var/cache/skyburst
 VOLUME /var/lib/skyburst
 EXPOSE 7420 7421
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["skyburst-healthcheck"]

@@ -1,4 +1,7 @@
-# Three nodes that share their rooms through Redis, and a load tester. See docs/install.md.
+# Three nodes that share their rooms through Redis, and a load tester. It needs Compose 2.24.4.
+#
+# Set the tokens of compose.yaml and SKYBURST_REDIS_PASSWORD. The nodes have the ports 7420, 7430
+# and 7440, each with the next for HTTP.
 #
 # A node sends clients to the address that another advertises, so SKYBURST_HOST is the IP address at
 # which clients reach this machine.

@@ -1,10 +1,15 @@
-# A server, a load tester and Prometheus. See docs/install.md.
+# A server, a load test of one minute, and Prometheus on 127.0.0.1:9090.
+#
+# Set SKYBURST_VIEW_TOKEN, SKYBURST_PLAY_TOKEN and SKYBURST_ADMIN_TOKEN to long random texts, then:
+#   docker compose -f docker/compose.yaml up --build
+# Ports 7420 and 7421 are published on 127.0.0.1, or on the IP address in SKYBURST_HOST.
 name: skyburst
 
 x-skyburst: &skyburst
   image: skyburst
   pull_policy: never
   read_only: true
+  tmpfs: [/var/cache/skyburst]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 

@@ -1,4 +1,4 @@
-"""Draws the contact sheets of shells.md: python3 docs/draw_shells.py [SKYBURST]
+"""Draws the contact sheets of show.md: python3 docs/draw_shells.py [SKYBURST]
 
 Each tile is a show of one cue over the bay, rendered at the moment that suits it and cropped.
 """

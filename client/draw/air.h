@@ -1,5 +1,5 @@
 /* The light that the air sends back: the sky's tint, and smoke. "Sky light and smoke" in
- * docs/shading.md. One thread at a time. */
+ * proto/shading.md. One thread at a time. */
 #pragma once
 
 #include "draw/flash_guard.h"

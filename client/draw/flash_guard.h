@@ -1,5 +1,5 @@
 /* Dims particles while a large part of the picture would flash more than three times a second:
- * "The flash guard" in docs/shading.md. It works in the viewer, on what is about to be drawn,
+ * "The flash guard" in proto/shading.md. It works in the viewer, on what is about to be drawn,
  * because players who each keep to their share can still flash together. One thread at a time. */
 #pragma once
 

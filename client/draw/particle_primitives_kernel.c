@@ -1,4 +1,4 @@
-/* The "Particles" section of docs/shading.md, for several particles at a time: its divisions and
+/* The "Particles" section of proto/shading.md, for several particles at a time: its divisions and
  * square roots would otherwise cost as much as painting a small spark. Every lane works out every
  * finish, and keeps its own. */
 #include "base/wide.h"

@@ -21,7 +21,7 @@ typedef struct {
     int16_t left, top, right, bottom;
 } sb_area;
 
-/* How much of each pixel a primitive takes. docs/shading.md has the formulas. */
+/* How much of each pixel a primitive takes. proto/shading.md has the formulas. */
 typedef enum {
     SB_PROFILE_SOFT,  /* Falls from its axis to nothing at `reach`, and fades toward its tail. */
     SB_PROFILE_CRISP, /* Solid, with an edge that takes the last pixel before `reach`. */

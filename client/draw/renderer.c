@@ -1,4 +1,4 @@
-/* The steps of docs/shading.md, in three rounds that each share their work out:
+/* The steps of proto/shading.md, in three rounds that each share their work out:
  *
  *   0. a survey of the light -> the flash guard, the sky's tint, smoke and the water's image
  *   1. runs of particles   -> primitives, binned by tile

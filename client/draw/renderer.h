@@ -1,4 +1,4 @@
-/* The fast renderer: a drawing in, a picture out, as docs/shading.md sets down. It
+/* The fast renderer: a drawing in, a picture out, as proto/shading.md sets down. It
  * keeps the trails of earlier pictures, and its scratch memory. One thread at a time. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Where a frame's light and smoke are in the picture, roughly: "The survey" in docs/shading.md.
+/* Where a frame's light and smoke are in the picture, roughly: "The survey" in proto/shading.md.
  * One thread at a time. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The image that a look's water mirrors: "Water" in docs/shading.md. One thread makes it, and then
+/* The image that a look's water mirrors: "Water" in proto/shading.md. One thread makes it, and then
  * any number may paint it. */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* Pictures in kitty's graphics protocol. The terminal scales them, and they are clear at the cells
- * that hold text. The main thread calls. */
+ * that hold text: with a picture beneath them, kitty 0.26 on Mesa's software renderer lost the
+ * cells' backgrounds. The main thread calls. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,6 +1,6 @@
 /* Shades rays, a batch at a time: nearest hits, shadow rays for one light after another, then again
  * with the rays that were reflected. Dropping the finished rays between steps keeps the packets
- * full. The lighting is that of docs/shading.md. A batch belongs to one thread. */
+ * full. The lighting is that of proto/shading.md. A batch belongs to one thread. */
 #pragma once
 
 #include "trace/trace_scene.h"

@@ -2,17 +2,19 @@
 # to the page's module, and `wasm_id` to a script that holds its id.
 
 find_program(SKYBURST_WASM_LINKER wasm-ld)
+find_program(SKYBURST_WASM_ARCHIVER llvm-ar) # GNU ar cannot index WebAssembly.
 set(possible OFF)
-if(SKYBURST_WASM_LINKER AND EXISTS ${SKYBURST_LIBYAML_SOURCE}/src/scanner.c)
+if(SKYBURST_WASM_LINKER AND SKYBURST_WASM_ARCHIVER
+   AND EXISTS ${SKYBURST_LIBYAML_SOURCE}/src/scanner.c)
   set(possible ON)
 endif()
 option(SKYBURST_WASM "Build the engine for the page, as WebAssembly" ${possible})
 if(NOT SKYBURST_WASM)
   return()
 elseif(NOT possible)
-  message(FATAL_ERROR "The page's engine needs clang, lld, WASI's libraries and libyaml's source in "
-                      "${SKYBURST_LIBYAML_SOURCE}. `./run packages run` gets them all. Or build "
-                      "without it, with -DSKYBURST_WASM=OFF")
+  message(FATAL_ERROR "The page's engine needs clang, lld, llvm, WASI's libraries and libyaml's "
+                      "source in ${SKYBURST_LIBYAML_SOURCE}. `./run packages run` gets them all. Or "
+                      "build without it, with -DSKYBURST_WASM=OFF")
 endif()
 
 set(wasm_module ${PROJECT_BINARY_DIR}/wasm/bin/engine.wasm)

@@ -1,4 +1,4 @@
-/* Reads cue sheets: tables from a spreadsheet, and Audacity's labels. docs/cue-sheets.md has the
+/* Reads cue sheets: tables from a spreadsheet, and Audacity's labels. docs/files.md has the
  * rules. Every `text` is from sb_text_file_decode. Any thread may call. */
 #pragma once
 

@@ -28,6 +28,14 @@ static void queue_record(page *p, const sb_field *field) {
     }
 }
 
+static void put_link(page *p, const char *heading) {
+    sb_buffer_printf(p->out, "[%s](#", heading);
+    for (const char *c = heading; *c; c++) {
+        sb_buffer_printf(p->out, "%c", *c == ' ' ? '-' : *c);
+    }
+    sb_buffer_text(p->out, ")");
+}
+
 static void put_type(page *p, const sb_field *field) {
     static const char *const types[] = {
         [SB_FIELD_BOOL] = "true or false",
@@ -45,7 +53,7 @@ static void put_type(page *p, const sb_field *field) {
         [SB_FIELD_UPDATER] = "[updater](#updaters)",
     };
     if (field->type == SB_FIELD_RECORD) {
-        sb_buffer_printf(p->out, "[%s](#%s)", field->schema->name, field->schema->name);
+        put_link(p, field->schema->name);
         queue_record(p, field);
     } else if (field->type == SB_FIELD_CHOICE) {
         for (const char *const *choice = field->choices; *choice; choice++) {

@@ -10,7 +10,7 @@ enum { AT, SHELL, TEXT, PICTURE, X, Y, COLOR };
 enum { STARTS, REPEAT, LENGTH, MUSIC, CUES };
 
 static const sb_schema cue_schema = {
-    "cue", "One firing in a [show](shows.md).", sizeof(sb_fuzzy), NULL,
+    "cue", "One firing in a [show](show.md).", sizeof(sb_fuzzy), NULL,
     (const sb_field[]){
         [AT] = {"at", SB_FIELD_TEXT, .help = "When it bursts: `83.5`, `1:23.5` or `0:01:23.5`.",
                 SB_FIELD_REQUIRED},
@@ -25,7 +25,7 @@ static const sb_schema cue_schema = {
         {0}}};
 
 const sb_schema sb_show_schema = {
-    "show", "Shells that burst at set times; see [Shows](shows.md).", sizeof(sb_list), NULL,
+    "show", "Shells that burst at set times; see [Put on a show](show.md).", sizeof(sb_list), NULL,
     (const sb_field[]){[STARTS] = {"starts", SB_FIELD_TEXT,
                                    .help = "`now` (the default), `manual`, or a date and time."},
                        [REPEAT] = {"repeat", SB_FIELD_BOOL, .help = "Start again after `length`."},

@@ -129,7 +129,8 @@ static const sb_schema tool_schema = {
         {SB_FIELD(sb_tool, cooldown, NUMBER), "Presses sooner than this after the last do nothing.",
          .unit = SB_UNIT_TIME, .max = 1e6, .usual = {0, 3}},
         {SB_FIELD(sb_tool, shell, TEXT),
-         "A [shell](shells.md) that each press fires at the pointer; `\"\"` for one by chance.",
+         "A [shell](shell-reference.md) that each press fires at the pointer; `\"\"` for one by "
+         "chance.",
          .limit = 256},
         {SB_FIELD(sb_tool, on_move, RECORD), "Emitters for each move with the button up.", EMITTERS,
          .limit = 8, .example = SHOT},

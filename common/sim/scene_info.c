@@ -78,9 +78,9 @@ const sb_schema sb_material_schema = {
         {SB_FIELD(sb_material, shininess, NUMBER), "Their exponent.", .min = 1, .max = 10000,
          .usual = {1, 256}},
         {SB_FIELD(sb_material, reflectivity, NUMBER), "When ray traced; 1 is a mirror.", .max = 1},
-        {SB_FIELD(sb_material, sprite, TEXT),
-         "A [picture](sprites.md) in place of the finish: a file, base64 data, `flame`, `smoke` or "
-         "`puff`."},
+        {SB_FIELD(sb_material, sprite, TEXT), "A [picture](files.md#pictures) in place of the "
+                                              "finish: a file, base64 data, `flame`, `smoke` or "
+                                              "`puff`."},
         {SB_FIELD(sb_material, frames, INTEGER),
          "The columns and rows of a sprite that is a sheet, played over the particle's life.",
          SB_FIELD_LIST | SB_FIELD_OPTIONAL, .min = 1, .max = SB_SHEET_SIDE_MAX, .limit = 2},
@@ -146,7 +146,8 @@ const sb_schema sb_look_schema = {
         {SB_FIELD(sb_look, water, RECORD), "Water that mirrors them.", SB_FIELD_OPTIONAL,
          .schema = &water_schema},
         {SB_FIELD(sb_look, allow_flashing, BOOL),
-         "Viewers do not dim particles that [flash](shading.md#the-flash-guard) fast and widely.",
+         "Viewers do not dim particles that [flash](../proto/shading.md#the-flash-guard) fast and "
+         "widely.",
          SB_FIELD_OPTIONAL},
         {SB_FIELD(sb_look, cursor, CHOICE), "What is drawn at each player's pointer.",
          .choices = (const char *const[]){"ring", "wand", NULL}},

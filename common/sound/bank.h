@@ -15,5 +15,5 @@ typedef struct {
 sb_sound_bank *sb_sound_bank_new(sb_error *error);
 void sb_sound_bank_free(sb_sound_bank *bank); /* Accepts NULL. */
 
-/* Appends it as the page reads it (docs/sound.md), with nothing lost. */
+/* Appends it as the page reads it (proto/sound.md), with nothing lost. */
 void sb_sound_bank_pack(const sb_sound_bank *bank, sb_buffer *out);

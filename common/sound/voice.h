@@ -1,4 +1,4 @@
-/* The mixing rule of docs/sound.md: which events are heard, and how. The page's sound/voice.ts
+/* The mixing rule of proto/sound.md: which events are heard, and how. The page's sound/voice.ts
  * follows the same rule, and a test compares what the two make. Pure. */
 #pragma once
 

@@ -1,5 +1,13 @@
 /* What a node and Redis say to each other: the heartbeat of sync.lua, and saves. The network thread
- * alone may call. */
+ * alone may call. Nodes never talk to each other. Redis holds these hashes:
+ *
+ *   skyburst:nodes    Each node's addresses, and when it counts as gone.
+ *   skyburst:rooms    Each room's owner, epoch, end of lease and figures for `rooms`.
+ *   skyburst:saves    Each room's latest save, written over a second connection.
+ *   skyburst:damaged  Saves that could not be read.
+ *   skyburst:meta     When this run of Redis was first seen, and the last epoch.
+ *
+ * Each grant has a new epoch, from Redis's clock, and a save under any other is refused. */
 #pragma once
 
 #include "cluster/redis.h"

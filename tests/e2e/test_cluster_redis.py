@@ -12,7 +12,7 @@ from harness import ADMIN_TOKEN, PATIENCE, SOURCE, built_with, eventually
 from websocket_client import WebSocket
 
 HAS_HTTP = built_with("HTTP")
-DOCS = (SOURCE / "docs/cluster.md").read_text()
+DOCS = (SOURCE / "docs/server.md").read_text()
 RULES = re.search(r"^ACL SETUSER skyburst on >PASSWORD (.*)", DOCS, re.M)[1].split()
 
 

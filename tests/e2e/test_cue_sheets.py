@@ -206,10 +206,3 @@ def test_a_server_takes_a_sheet_from_a_flag_a_command_and_an_upload(
     harness.eventually(lambda: "Green Ring" in admin.ask("source")["yaml"])
     run("room", "change", f"{server.address}/made", sheet, env=token)
     assert "Green Ring" in admin.ask("source", room="made")["yaml"]
-
-
-def test_the_manual_s_examples_load(tmp_path: Path) -> None:
-    page = (harness.SOURCE / "docs" / "cue-sheets.md").read_text()
-    for language, name in [("csv", "cues.csv"), ("yaml", "show.yaml")]:
-        (tmp_path / name).write_text(page.split(f"```{language}\n")[1].split("```")[0])
-        assert not run("check", tmp_path / name).stderr

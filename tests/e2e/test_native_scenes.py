@@ -17,7 +17,8 @@ static int ticks;
 
 static void tick(sb_native_room *room) {
     sb_color color = {RED, 0, 0, 255};
-    room->add(room, (sb_particle){++ticks % 300, room->random(room, 5, 6), .color = color, .lifetime = 1});
+    double y = room->random(room, 5, 6);
+    room->add(room, (sb_particle){++ticks % 300, y, .color = color, .lifetime = 1});
 }
 
 static void add_at(sb_native_room *room, sb_native_pointer at, uint8_t blue) {

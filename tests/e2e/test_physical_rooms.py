@@ -1,11 +1,11 @@
 """Physical scenes as shared rooms, and the physics page's own example and plot."""
 
 import json
-import re
 import struct
 import sys
 
 import harness
+import manual
 
 DOCS = harness.SOURCE / "docs"
 
@@ -41,7 +41,7 @@ def test_a_room_outlives_euler_blowing_up(start_server):
 
 def test_the_example_pours_marbles_through_its_funnel(tmp_path):
     scene = tmp_path / "funnel.yaml"
-    scene.write_text(re.search(r"```yaml\n(.*?)```", (DOCS / "physics.md").read_text(), re.S)[1])
+    scene.write_text(manual.file_in("effects.md", "funnel.yaml"))
     particles = json.loads(harness.run("simulate", scene, "--ticks", 900).stdout)["particles"]
     links = [p for p in particles if p["kind"] == "link"]
     assert len(links) == 9 and all(330 < p["y"] < 520 for p in links)

@@ -1,4 +1,4 @@
-"""Behind a proxy: the configurations of docs/proxy.md in the real programs, and the flags."""
+"""Behind a proxy: the configurations of docs/server.md in the real programs, and the flags."""
 
 import contextlib
 import ctypes
@@ -22,7 +22,7 @@ from websocket_client import WebSocket
 pytestmark = needs_http
 HAS_PAGE = harness.built_with("WEB")
 needs_page = pytest.mark.skipif(not HAS_PAGE, reason="built without the page")
-MANUAL = (harness.SOURCE / "docs/proxy.md").read_text()
+MANUAL = (harness.SOURCE / "docs/server.md").read_text()
 TRUSTING = ("--trusted-proxy", "127.0.0.1")
 
 

@@ -1,8 +1,6 @@
 """./run, on the programs that are already built. tests/install/bare_system.sh tries its set-up."""
 
-import os
 import re
-import shutil
 import signal
 import stat
 import subprocess
@@ -11,31 +9,16 @@ import pytest
 
 import harness
 from api_client import needs_http
+from fake_checkout import command, make_checkout, path_of
 from party import scan_terminal
 from pseudo_terminal import Terminal, click
 
 LOOPBACK = ("--listen", "127.0.0.1:0", "--room", "main=empty")
 
 
-def command(path, text):
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-
-
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy of the script whose build does nothing, and for which every package is installed."""
-    (tmp_path / "build" / "libyaml").mkdir(parents=True)
-    (tmp_path / "build" / "bin").symlink_to(harness.BUILD / "bin")
-    (tmp_path / "fakes").mkdir()
-    command(tmp_path / "fakes" / "cmake", "exit 0")
-    command(tmp_path / "fakes" / "dpkg-query", "echo installed")
-    shutil.copy(harness.SOURCE / "run", tmp_path)
-    return tmp_path
-
-
-def path_of(checkout):
-    return {"PATH": f"{checkout / 'fakes'}:{os.environ['PATH']}"}
+    return make_checkout(tmp_path)
 
 
 def serve(cleanup, checkout, *flags):

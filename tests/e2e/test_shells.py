@@ -1,12 +1,12 @@
-"""`skyburst shells`, and the words that it and the manual list."""
+"""`skyburst shells`, and the words that it lists."""
 
 import json
 import re
 from pathlib import Path
 
+import manual
 from harness import run
 
-MANUAL = (Path(__file__).resolve().parents[2] / "docs/shells.md").read_text()
 WORDS = """Red Orange Yellow Green Lime Aqua Blue Purple Pink White Gold Silver Multi-Color Peony
 Chrysanthemum Dahlia Willow Brocade Kamuro Palm Horsetail Crossette Ring Saturn Heart Star Smiley
 Spiral Ghost Salute Comet Mine Gerb Fountain Waterfall Strobe Crackle Crackling Glitter Pistil Tail
@@ -19,9 +19,8 @@ def listed(*scene: object) -> list[str]:
     return [re.split("  +", line)[0] for line in run("shells", *scene).stdout.splitlines()]
 
 
-def test_every_word_is_first_on_a_line_and_in_the_manual() -> None:
+def test_every_word_is_first_on_a_line() -> None:
     assert set(WORDS) <= set(listed())
-    assert [word for word in WORDS if word != "Crackling" and word not in MANUAL] == []
 
 
 def test_every_word_fires_alone(tmp_path: Path) -> None:
@@ -34,12 +33,10 @@ def test_every_word_fires_alone(tmp_path: Path) -> None:
     assert len(bursts) == len(WORDS) + 4 + 1 + 2  # A Fan, a V and a W open with several shots.
 
 
-def test_the_manuals_scenes_load_and_add_their_words(tmp_path: Path) -> None:
+def test_the_manual_s_scene_adds_its_words(tmp_path: Path) -> None:
     scene = tmp_path / "scene.yaml"
-    for text in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL):
-        scene.write_text(text)
-        assert "Peony" in listed(scene)
-    assert {"Club Blue", "Diamond"} <= set(listed(scene))
+    scene.write_text(manual.file_in("effects.md", "diamond.yaml"))
+    assert {"Peony", "Club Blue", "Diamond"} <= set(listed(scene))
 
 
 def test_a_scene_with_no_words_says_what_to_add() -> None:

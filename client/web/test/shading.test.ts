@@ -1,4 +1,4 @@
-// Holds the C, WebGL and canvas renderers to docs/shading.md, by drawing the same recorded frames
+// Holds the C, WebGL and canvas renderers to proto/shading.md, by drawing the same recorded frames
 // with each. With SKYBURST_PICTURES=FOLDER it keeps each scene's pictures there.
 
 import assert from "node:assert/strict";

@@ -194,7 +194,8 @@ static const sb_schema pattern_schema = {
     }
 
 const sb_schema sb_vocabulary_schema = {
-    "shells", "What the words of a [shell](shells.md) mean. Times here are always seconds.",
+    "shells",
+    "What the words of a [shell](shell-reference.md) mean. Times here are always seconds.",
     sizeof(sb_vocabulary), &(const sb_vocabulary){.density = 1},
     (const sb_field[]){
         {SB_FIELD(sb_vocabulary, ground, NUMBER),

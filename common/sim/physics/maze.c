@@ -187,7 +187,7 @@ static void guide(const sb_context *context, sb_block *block, size_t i, walker w
         double lane =
             w.cell[across] + 0.5 +
             LANE_WIDTH * (sb_random_unit(context->random, salt + 1 + (uint32_t)across) - 0.5);
-        bool is_in_lane = fabs(lane - w.at[across]) < INSET;
+        bool is_in_lane = fabs(lane - w.at[across]) < 1e-7;
         axis = is_in_lane ? 1 - across : across;
         double way = (is_in_lane ? w.cell[axis] + (int)(side % 2) : lane) - w.at[axis];
         direction = (is_in_lane ? side % 2 : way > 0) ? 1 : -1;

@@ -17,8 +17,11 @@
  *     positions      p0 ----------------- p1
  *     velocities               v0 --|--|--|--|--|-- v1       (foresight 0)
  *
- * They work out only what contacts change, in floats, so a ball that nothing presses keeps its
- * bits. Any executor gives the same result. */
+ * Without friction a pile would never finish rearranging. So a wedged ball is damped while it rises
+ * or is slow, and a supported one that barely creeps stops, unless it is free to roll downhill.
+ *
+ * The sub-steps work out only what contacts change, in floats, so a ball that nothing presses keeps
+ * its bits. Any executor gives the same result. */
 #pragma once
 
 #include "sim/physics/contacts.h"

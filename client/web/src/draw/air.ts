@@ -1,4 +1,4 @@
-// The light that the air sends back: "Sky light and smoke" in docs/shading.md. client/draw/air.c
+// The light that the air sends back: "Sky light and smoke" in proto/shading.md. client/draw/air.c
 // says what the constants mean.
 
 import { UNDIMMED, type Gains } from "./flash_guard";

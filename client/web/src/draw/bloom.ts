@@ -1,4 +1,4 @@
-// The bloom of docs/shading.md: which levels there are and what each counts for, and the canvas
+// The bloom of proto/shading.md: which levels there are and what each counts for, and the canvas
 // renderer's own working of the small ones.
 
 const SMALLEST_ROWS = 8;

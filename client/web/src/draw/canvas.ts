@@ -1,4 +1,4 @@
-// The renderer where WebGL2 is missing or slow. It follows docs/shading.md on a 2D canvas, with the
+// The renderer where WebGL2 is missing or slow. It follows proto/shading.md on a 2D canvas, with the
 // short cuts that are listed there.
 
 import { paintSprite } from "./canvas_sprites";

@@ -1,5 +1,5 @@
 // Dims particles while a large part of the picture would flash more than three times a second:
-// "The flash guard" in docs/shading.md. client/draw/flash_guard.c gives the constants' reasons.
+// "The flash guard" in proto/shading.md. client/draw/flash_guard.c gives the constants' reasons.
 
 import { clamp, within } from "./model";
 import { ZONE_COLUMNS, ZONE_ROWS, ZONES, type Survey } from "./survey";

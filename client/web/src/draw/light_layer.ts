@@ -1,4 +1,4 @@
-// The canvas renderer's emission: added light, its trails, halos and tone mapping, as docs/shading.md
+// The canvas renderer's emission: added light, its trails, halos and tone mapping, as proto/shading.md
 // has them. For small particles these loops are far quicker than a path for each.
 
 import { BloomLevel, levelSizes, shareOf } from "./bloom";

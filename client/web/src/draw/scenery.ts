@@ -1,5 +1,5 @@
 // The sky and the scene's shapes, painted on a 2D canvas for either renderer, as the "Scenery"
-// section of docs/shading.md sets down.
+// section of proto/shading.md sets down.
 
 import { along, dot, type Camera, type Pixel } from "./camera";
 import { newContext } from "./canvas";

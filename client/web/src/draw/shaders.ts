@@ -1,4 +1,4 @@
-// The WebGL renderer's programs, which follow docs/shading.md. Light is linear and premultiplied
+// The WebGL renderer's programs, which follow proto/shading.md. Light is linear and premultiplied
 // until the last one, so a single blend function serves both modes: added light is a colour whose
 // alpha is zero. Every texture has the picture's top row first.
 

@@ -1,4 +1,4 @@
-// Where a frame's light and smoke are in the picture, roughly: "The survey" in docs/shading.md.
+// Where a frame's light and smoke are in the picture, roughly: "The survey" in proto/shading.md.
 
 import type { Camera } from "./camera";
 import { LightGrid } from "./light_grid";

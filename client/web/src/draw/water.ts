@@ -1,4 +1,4 @@
-// The image that a look's water mirrors: "Water" in docs/shading.md. It goes on the foreground's
+// The image that a look's water mirrors: "Water" in proto/shading.md. It goes on the foreground's
 // canvas, so it is the same with either renderer.
 
 import type { Air } from "./air";

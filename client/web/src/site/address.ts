@@ -12,7 +12,7 @@ export const roomPath = (room?: string) =>
 
 export const roomIn = (path: string) => /^r\/([^/]+)/.exec(path.slice(BASE.pathname.length))?.[1];
 
-/** What the address asks of the page: see docs/browser.md. */
+/** What the address asks of the page: see docs/viewers.md. */
 export function options() {
   const query = new URLSearchParams(location.search);
   return {

@@ -1,4 +1,4 @@
-// The mixing rule of docs/sound.md: which events are heard, and how. It is common/sound/voice.c.
+// The mixing rule of proto/sound.md: which events are heard, and how. It is common/sound/voice.c.
 
 import { within, type SceneInfo } from "../draw/model";
 import type { FrameEvent } from "../wire/events";
