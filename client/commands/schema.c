@@ -9,8 +9,8 @@
 static const sb_usage usage = {
     "skyburst schema",
     "",
-    "Prints the JSON Schema of scene files, with which a text editor completes and checks them. A "
-    "server has it at /schema.json.",
+    "Prints the JSON Schema of scene files, with which a text editor completes and checks them. It "
+    "knows each key only in the reference's spelling. A server has it at /schema.json.",
     (const sb_option[]){{0}},
     0,
     0,

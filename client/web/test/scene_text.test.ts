@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { parse, parseDocument, type Node } from "yaml";
+import { parse, parseDocument, type Alias, type Node } from "yaml";
 import { shifted, withEnds } from "../src/blocks/numbers";
 import { History } from "../src/editor/history";
 import { SceneText } from "../src/scene_text/scene_text";
@@ -139,12 +139,20 @@ function check(text: string, path: Path, name: string, given: Plain): void {
   if ((name === "wrap" && isOfNoKey) || (name === "set" && isMerged)) return;
   const parent = path.slice(0, -1);
   const what = `${name} at ${path.join("/")}`;
-  const changed = CHANGES[name](
-    new SceneText(text),
-    path,
-    at(expected, parent) as Holder,
-    given,
-  ).text;
+  let changed: string;
+  try {
+    changed = CHANGES[name](new SceneText(text), path, at(expected, parent) as Holder, given).text;
+  } catch (problem) {
+    const [, anchor] = /^&(\S+) must come before/.exec((problem as Error).message) ?? [];
+    return assert.ok(name === "move" && anchor, `${what}: ${(problem as Error).message}`);
+  }
+  const document = parseDocument(text);
+  const merge = document.getIn([...parent, "<<"], true) as Alias | undefined;
+  if (name === "remove" && merge && document.hasIn(path)) {
+    const source = meaning(`${text}\nsource: *${merge.source}\n`);
+    const inherited = at(source, ["source", path.at(-1)!]) as Plain | undefined;
+    if (inherited !== undefined) (at(expected, parent) as Holder)[path.at(-1)!] = inherited;
+  }
   const within = isShared(text, parent)
     ? parent
     : name === "set" && isShared(text, path)
@@ -200,6 +208,12 @@ test("a change touches only its own characters", () => {
       "    # First.\n    - *life\n    - 'picture'",
       "    - 'picture'\n    # First.\n    - *life",
     ],
+    [scene.remove(["kinds", "silver", "color"]), "*spark, color: silver}", "*spark}"],
+    [
+      scene.move(["updaters", 0], 1),
+      "  wiggle: 1, # a little\n  {drag: 2},",
+      "  {drag: 2},\n  wiggle: 1, # a little",
+    ],
     [
       scene.listEntries(["kinds", "ember", "trail", "generators"]),
       "{radial: 1..2, lifetime: 1}",
@@ -212,6 +226,21 @@ test("a change touches only its own characters", () => {
 test("an anchor that is removed goes to its first use", () => {
   const text = "a: &one [1, 2]\nb: *one\nc: *one\n";
   assert.equal(new SceneText(text).remove(["a"]).text, "b: &one [1, 2]\nc: *one\n");
+});
+
+test("a change that would part an alias from its value is refused", () => {
+  const shared = new SceneText("a: &one {x: 1}\nb: {<<: *one}\n");
+  assert.throws(() => shared.move(["a"], "b"), /&one must come before/);
+  const twice = new SceneText("a: &r 1\nb: &r 9\nc: *r\n");
+  assert.throws(() => twice.remove(["b"]), /Two values are marked &r/);
+  assert.equal(twice.set(["b"], "8").text, "a: &r 1\nb: &r 8\nc: *r\n");
+});
+
+test("a list's comments outlast its last item, and go with their items in brackets", () => {
+  const noted = new SceneText("a: # note\n  # - old\n  - 4\nb: 1\n");
+  assert.equal(noted.remove(["a", 0]).text, "a: [] # note\n  # - old\nb: 1\n");
+  const brackets = new SceneText("a: [\n  1, # one\n  2 # two\n]\n");
+  assert.equal(brackets.move(["a", 1], 0).text, "a: [\n  2, # two\n  1 # one\n]\n");
 });
 
 test("text that is no scene, or stands for a vast one, is refused with its reason", () => {

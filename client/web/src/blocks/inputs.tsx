@@ -220,17 +220,26 @@ function OneColor({ label, value, change }: InputProps): JSX.Element {
 
 function ColorInput(props: InputProps): JSX.Element {
   const { field, label, value, change } = props;
-  const halves = typeof value === "string" && field.fuzzy ? value.split(/\s*\.\.\s*/) : [];
+  // A range that is being typed stays in its one field until the hand has left it.
+  const [isTyped, setTyped] = useState(false);
+  const splits = typeof value === "string" && field.fuzzy && !isTyped;
+  const halves = splits ? value.split(/\s*\.\.\s*/) : [];
   const ends = halves.length === 2 ? halves : [value];
-  const asText = (end: Value) =>
-    typeof end === "string" ? end : hexOf(readColor(end) ?? [0, 0, 0, 0]);
-  const changeEnd = (index: number, end: Value) =>
-    change(
-      ends.length > 1 ? ends.map((old, i) => asText(i === index ? end : old)).join("..") : end,
-    );
+  const asText = (end: Value) => {
+    const color = typeof end === "string" ? undefined : readColor(end);
+    return color ? withPercent(hexOf(color), percentOf(color)) : textOf(end);
+  };
+  const changeEnd = (index: number, end: Value) => {
+    if (ends.length > 1) {
+      return change(ends.map((old, i) => asText(i === index ? end : old)).join(".."));
+    }
+    setTyped(typeof end === "string" && end.includes(".."));
+    change(end);
+  };
   const toggle = () => change(ends.length > 1 ? ends[0] : `${asText(value)}..white`);
+  const isPlain = !Array.isArray(value) || value.every((it) => endsOf(textOf(it))?.length === 1);
   return (
-    <span class="stack">
+    <span class="stack" onFocusOut={() => setTyped(false)}>
       {ends.map((end, index) => (
         <span class={`color ${index ? "second" : ""}`}>
           <OneColor
@@ -244,6 +253,7 @@ function ColorInput(props: InputProps): JSX.Element {
               icon="range"
               label={`Make ${label} a range`}
               pressed={ends.length > 1}
+              disabled={!isPlain}
               run={toggle}
             />
           )}

@@ -8,6 +8,9 @@ import { idOf, keysWithin, rootOf, type Item } from "./tree";
 export const KINDS = "kinds";
 const SETTINGS = "settings";
 
+/** As an expression reads one: `$a-b` is one name, and `$a-1` a difference. */
+const SETTING_USES = /\$[a-z](?:\w|-(?=[a-z]))*/gi;
+
 /** The path of the map whose names a key takes, if it does. */
 export const sourceOfNames = ({ type, names }: Field) =>
   type === "kind" || type === "kinds" ? KINDS : names;
@@ -31,6 +34,21 @@ function* textsWithin(value: Value, path: Path): Generator<[Path, string]> {
   else for (const [step, inner] of value.entries()) yield* textsWithin(inner, [...path, step]);
 }
 
+function renameSetting(scene: SceneText, old: string, name: string): SceneText {
+  if (`$${name}`.match(SETTING_USES)?.[0] !== `$${name}`) {
+    throw new Error("A setting's name is a letter, and then letters, digits and underscores.");
+  }
+  const swap = (use: string) => {
+    if (sameName(use.slice(1), old)) return `$${name}`;
+    if (sameName(use.slice(1), name)) throw new Error(`${use} means something else already.`);
+    return use;
+  };
+  return [...textsWithin(scene.value, [])].reduce(
+    (text, [path, written]) => text.set(path, written.replace(SETTING_USES, swap)),
+    scene,
+  );
+}
+
 /** Also wherever the file uses it. */
 export function rename(item: Item, name: string): SceneText {
   const { list, name: old = "" } = item;
@@ -39,13 +57,7 @@ export function rename(item: Item, name: string): SceneText {
   }
   let text = list.block.scene.rename(item.path, name);
   const source = idOf(list.path);
-  if (source === SETTINGS) {
-    const swap = (use: string) => (sameName(use.slice(1), old) ? `$${name}` : use);
-    for (const [path, written] of textsWithin(text.value, [])) {
-      if (written.includes("$")) text = text.set(path, written.replace(/\$\w+(?:-\w+)*/g, swap));
-    }
-    return text;
-  }
+  if (source === SETTINGS) return renameSetting(text, old, name);
   for (const key of keysWithin(rootOf(list.block.schema, text))) {
     if (sourceOfNames(key.field) !== source) continue;
     for (const [path, used] of textsWithin(key.value!, key.path)) {

@@ -180,10 +180,11 @@ export class Item {
     return list.block.scene.set(this.path, value);
   }
 
-  /** The last one takes its list with it, unless the list is needed. */
+  /** The last one takes its list with it, unless the list is needed or has comments. */
   remove(): SceneText {
     const { list } = this;
-    if (list.items.length > 1) return list.block.scene.remove(this.path);
+    const { scene } = list.block;
+    if (list.items.length > 1 || scene.hasHeading(list.path)) return scene.remove(this.path);
     return list.field.required ? list.set([]) : list.remove();
   }
 

@@ -24,6 +24,14 @@ const itemOf = (node: Node, step: string | number): Item | undefined =>
 
 const isBlock = (node: Node) => node.items.length > 0 && !node.flow;
 
+function readChanged(text: string): SceneText {
+  try {
+    return new SceneText(text);
+  } catch {
+    throw new Error("Blocks cannot change what is written this way. Make the change in the text.");
+  }
+}
+
 export class SceneText {
   private readonly outline: Outline;
 
@@ -76,11 +84,28 @@ export class SceneText {
     return unfolded?.insert(path, before, value, key) ?? text.addInBrackets(node, index, item);
   }
 
-  /** A comment above the item stays, since it may be about those that follow too. */
+  /** Whether comments stand between a list's key and its first item's line. */
+  hasHeading(path: Path): boolean {
+    const [text, , { opens, node }] = this.reachItem(path);
+    const isLines = node.form === "list" && isBlock(node);
+    return isLines && text.slice({ start: opens, end: node.start }).includes("#");
+  }
+
+  /**
+   * A comment above the item stays, since it may be about those that follow too. A key that
+   * overrides a merged one gives way to that.
+   */
   remove(path: Path): SceneText {
-    const [text, parent, item] = this.reachItem(path);
+    const [reached, holder] = this.reach(path.slice(0, -1));
+    const own = itemOf(holder, path[path.length - 1]);
+    const [text, parent, item] = own ? [reached, holder, own] : this.reachItem(path);
     const index = parent.items.indexOf(item);
     const [last, next] = [parent.items[index - 1], parent.items[index + 1]] as (Item | undefined)[];
+    if (!last && !next && !item.key && text.hasHeading(path.slice(0, -1))) {
+      const opens = parent.anchor?.end ?? text.reachItem(path.slice(0, -1))[2].opens;
+      const lines = { start: text.lineStart(item.start) - 1, end: text.lineEnd(item.end) };
+      return text.splice(at(opens, " []"), { ...lines, text: "" });
+    }
     if (!last && !next) return text.set(path.slice(0, -1), parent.form === "map" ? new Map() : []);
     if (!parent.flow && text.beginsLine(item.start)) {
       const start = text.lineStart(item.start);
@@ -102,12 +127,20 @@ export class SceneText {
     const target = parent.items.indexOf(itemOf(parent, to)!);
     const source = parent.items.indexOf(item);
     const items = parent.items.slice(Math.min(source, target), Math.max(source, target) + 1);
-    const withComments = !parent.flow && items.every(({ start }) => text.beginsLine(start));
-    const slots = items.map((each) => (withComments ? text.withComments(each) : each));
-    const texts = slots.map((slot) => text.slice(slot));
-    if (source < target) texts.push(...texts.splice(0, 1));
-    else texts.unshift(...texts.splice(-1));
-    return text.splice(...slots.map(({ start, end }, i) => ({ start, end, text: texts[i] })));
+    const hasLines = items.every(({ start }) => text.beginsLine(start));
+    const rotate = (slots: Span[]) => {
+      const texts = slots.map((slot) => text.slice(slot));
+      if (source < target) texts.push(...texts.splice(0, 1));
+      else texts.unshift(...texts.splice(-1));
+      return slots.map(({ start, end }, i) => ({ start, end, text: texts[i] }));
+    };
+    if (hasLines && !parent.flow) {
+      return text.splice(...rotate(items.map((each) => text.withComments(each))));
+    }
+    // In brackets the commas stay where they are, between the items and their comments.
+    const tails = items.flatMap((each) => text.afterComma(each) ?? []);
+    const tailsMove = hasLines && tails.length === items.length;
+    return text.splice(...rotate(items), ...(tailsMove ? rotate(tails) : []));
   }
 
   /** Just after the item, and in a map under `key`. The copy has no anchors of its own. */
@@ -287,22 +320,29 @@ export class SceneText {
     return pieces.join("") + this.text.slice(sorted.at(-1)?.end ?? 0);
   }
 
-  /** An alias whose anchor has gone, or now comes after it, takes that anchor and its value. */
+  /** An alias whose anchor has gone takes that anchor and its value. */
   private splice(...splices: Splice[]): SceneText {
-    try {
-      for (let next = new SceneText(this.spliced(splices)); ;) {
-        const sourceOf = (alias: Node) =>
-          this.outline.anchored.find(({ anchor }) => `*${anchor?.name}` === next.slice(alias));
-        const alias = next.outline.dangling.find(sourceOf);
-        if (!alias) return next;
-        const text = `&${next.slice(alias).slice(1)} ${printFlow(sourceOf(alias)!.value)}`;
-        next = new SceneText(next.spliced([{ ...alias, text }]));
+    for (const { anchor } of this.outline.anchored) {
+      const isCut = splices.some(({ start, end }) => start <= anchor!.start && anchor!.end <= end);
+      if (isCut && this.anchoredAs(anchor!.name).length > 1) {
+        throw new Error(`Two values are marked &${anchor!.name}. Rename one in the text first.`);
       }
-    } catch {
-      throw new Error(
-        "Blocks cannot change what is written this way. Make the change in the text.",
-      );
     }
+    for (let next = readChanged(this.spliced(splices)); ;) {
+      const nameOf = (alias: Node) => next.slice(alias).slice(1);
+      const alias = next.outline.dangling.find((each) => this.anchoredAs(nameOf(each)).length);
+      if (!alias) return next;
+      const name = nameOf(alias);
+      if (next.anchoredAs(name).length) {
+        throw new Error(`&${name} must come before each *${name}, so this order cannot be.`);
+      }
+      const text = `&${name} ${printFlow(this.anchoredAs(name)[0].value)}`;
+      next = readChanged(next.spliced([{ ...alias, text }]));
+    }
+  }
+
+  private anchoredAs(name: string): Node[] {
+    return this.outline.anchored.filter(({ anchor }) => anchor?.name === name);
   }
 
   // Lines
@@ -326,6 +366,13 @@ export class SceneText {
 
   private beginsLine(offset: number): boolean {
     return !this.text.slice(this.lineStart(offset), offset).trim();
+  }
+
+  /** The rest of the item's line, if that holds no more than a comment. */
+  private afterComma(item: Item): Span | undefined {
+    const end = this.lineEnd(item.end);
+    const [, comma] = /^(\s*,?)\s*?(?: #.*)?$/.exec(this.text.slice(item.end, end)) ?? [];
+    return comma === undefined ? undefined : { start: item.end + comma.trimEnd().length, end };
   }
 
   private withComments(item: Item): Span {
