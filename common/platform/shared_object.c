@@ -10,6 +10,14 @@
 
 enum { PATH_BYTES = 48 };
 
+/* An object's own functions come first, or its `step` would be the C library's. The sanitizers,
+ * which must come first themselves, forbid that. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define BINDING RTLD_NOW
+#else
+#define BINDING (RTLD_NOW | RTLD_DEEPBIND)
+#endif
+
 bool sb_shared_object_is_elf(sb_bytes bytes) {
     return bytes.size >= SELFMAG && !memcmp(bytes.data, ELFMAG, SELFMAG);
 }
@@ -65,7 +73,7 @@ bool sb_shared_object_open(sb_shared_object *object, sb_bytes bytes, sb_error *e
     *object = (sb_shared_object){.file = memfd_create("scene", MFD_CLOEXEC)};
     if (object->file < 0 || write(object->file, bytes.data, bytes.size) != (ssize_t)bytes.size) {
         sb_fail(error, "cannot copy it: %s", strerror(errno));
-    } else if (!(object->handle = dlopen(path_of(object->file, path), RTLD_NOW | RTLD_LOCAL))) {
+    } else if (!(object->handle = dlopen(path_of(object->file, path), BINDING))) {
         const char *why = dlerror();
         size_t length = strlen(path);
         sb_fail(error, "it does not load: %s",

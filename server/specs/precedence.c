@@ -211,6 +211,11 @@ static bool consider(sb_spec_builder *draft, const sb_room_spec *flag, sb_declar
     const char *identity = sb_builtin_find(now.scene) ? now.scene : sb_scene_yaml(own);
     now.text_hash = sb_room_spec_hash(0, sb_text_bytes(identity));
     now.assets_hash = sb_spec_builder_hash_assets(sb_scene_source_of(own)->assets);
+    /* No kept text brings code back, so any build does, even one with the same bytes. */
+    if (sb_scene_code(own) && !shows_declared(next) &&
+        draft->decision->files.changed_ms > next->given_ms) {
+        next->declared.text_hash = ~now.text_hash;
+    }
     bool flag_is_new = flag && sb_precedence_flag_is_new(next, flag);
     bool is_new = flag_is_new || has_new_text(&next->declared, &now);
     int64_t given_ms = SB_MAX(flag_is_new ? flag->given_ms : 0, draft->decision->files.changed_ms);

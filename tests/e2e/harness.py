@@ -27,6 +27,7 @@ PATIENCE = float(os.environ.get("SKYBURST_PATIENCE", 60))
 ADMIN_TOKEN = "admin-token-for-tests"
 STATE = tempfile.TemporaryDirectory()  # Viewers keep their key here.
 SANITIZER_MARKS = ("Sanitizer", "runtime error:")
+SANITIZED = "SKYBURST_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
 
 def built_with(option):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, built_with, run
+from harness import SANITIZED, built_with, run
 from websocket_client import WebSocket
 
 # Reports a hard limit of a billion descriptors, as containerd gives. A test cannot set that.
@@ -27,13 +27,10 @@ long sysconf(int name) {
     return name == _SC_OPEN_MAX ? (long)told.rlim_cur : __sysconf(name);
 }
 """
-CACHE = (BUILD / "CMakeCache.txt").read_text()
 
 
 @pytest.mark.skipif(not built_with("HTTP"), reason="built without HTTP")
-@pytest.mark.skipif(
-    "SKYBURST_SANITIZE:STRING=\n" not in CACHE, reason="a sanitizer must be the first library"
-)
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library")
 def test_thousands_connect_under_a_limit_of_a_billion_descriptors(start_server, cleanup, tmp_path):
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     if before[1] < 4096:

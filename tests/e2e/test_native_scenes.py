@@ -15,11 +15,13 @@ __attribute__((constructor)) static void leave_a_mark(void) { fclose(fopen(MARK,
 
 static int ticks;
 
-static void tick(sb_native_room *room) {
+void tick_once(sb_native_room *room) {
     sb_color color = {RED, 0, 0, 255};
     double y = room->random(room, 5, 6);
     room->add(room, (sb_particle){++ticks % 300, y, .color = color, .lifetime = 1});
 }
+
+static void tick(sb_native_room *room) { tick_once(room); }
 
 static void add_at(sb_native_room *room, sb_native_pointer at, uint8_t blue) {
     room->add(room, (sb_particle){at.x, at.y, .color = {0, 0, blue, 255}, .lifetime = 9999});
@@ -140,7 +142,9 @@ def test_a_fault_is_named(build, changes, words):
     assert words in run("simulate", build(**changes), status=1).stderr
 
 
-def test_a_setting_keeps_the_code_and_an_applied_text_does_not(build, start_server):
+def test_a_setting_keeps_the_code_and_an_applied_text_displaces_it_until_a_build(
+    build, start_server
+):
     server = start_server("--room", f"main={build()}")
     admin = server.admin()
     assert admin.ask("change", settings=[{"key": "rate", "value": "50"}])["ok"]
@@ -149,6 +153,22 @@ def test_a_setting_keeps_the_code_and_an_applied_text_does_not(build, start_serv
     assert viewer.expect("frame", lambda it: it["tick"] > now + 5)["count"]
     assert admin.ask("change", source=admin.ask("source")["yaml"], file="mine.so")["ok"]
     viewer.expect("frame", lambda it: not it["count"])
+    build()
+    shows_red(viewer, 10)
+    assert admin.ask("change", scene="empty")["ok"]
+    viewer.expect("frame", lambda it: not it["count"])
+    build()
+    shows_red(viewer, 10)
+
+
+@pytest.mark.skipif(harness.SANITIZED, reason="a sanitizer's own functions must come first")
+def test_its_functions_may_have_the_names_of_the_c_library_s(build):
+    assert json.loads(run("simulate", build(tick_once="advance")).stdout)["count"]
+
+
+def test_the_load_tester_runs_it_on_a_server_of_its_own(build):
+    done = run("load", "--scene", build(), "--settle=0.1", "--seconds=0.3", "--json")
+    assert json.loads(done.stdout)["peak_particles"] > 0
 
 
 def test_nothing_from_the_network_loads_one(build, server, tmp_path):

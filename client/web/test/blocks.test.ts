@@ -9,6 +9,7 @@ import { after, test, type TestContext } from "node:test";
 import type { Locator, Page } from "playwright-core";
 import { parse } from "yaml";
 import { Additions } from "../src/blocks/additions";
+import { rename } from "../src/blocks/names";
 import { partsOf, readSchema, type JsonSchema } from "../src/blocks/schema";
 import { rootOf, type Key } from "../src/blocks/tree";
 import { SceneText } from "../src/scene_text/scene_text";
@@ -329,6 +330,41 @@ test("a generator that the page has never heard of gets its block from the schem
   await scene.in("emitters/0").add("generators", "helix");
   await scene.in("emitters/0/generators/3").control("stretch slider").press("End");
   assert.match(await text(page), /- helix: {radius: 100, stretch: 3}/);
+});
+
+test("a range of colours can be typed, and channels that vary are not made one", async (t) => {
+  const scene = (color: string) =>
+    `version: 1\nemitters:\n  - count: 1\n    generators: [color: ${color}]\n`;
+  const [, page] = await openEditor(t, scene("[200..255, 0, 0]"));
+  await page.locator("#blocks .fold[aria-expanded=false]").first().click();
+  const field = page.locator("#blocks .color .typed");
+  assert.ok(await page.locator("#blocks .color .tool").isDisabled());
+  await field.selectText();
+  await page.keyboard.type("gold..blue");
+  await becomes(page, scene("gold..blue"));
+  await page.keyboard.press("Tab");
+  await field.nth(1).waitFor();
+});
+
+test("a scene in C has no blocks, and its text alone is not applied", async (t) => {
+  const [source, code] = [folder("SKYBURST_SOURCE"), join(scratch, "comet.so")];
+  const flags = ["-shared", "-fPIC", `-I${source}/common/include`, "-o", code];
+  execFileSync("cc", [...flags, join(source, "examples/comet.c"), "-lm"]);
+  const scenario = await Scenario.start(t, browser, ["--room", `den=${code}`]);
+  const page = await scenario.visit(`/r/den?renderer=canvas#token=${ADMIN_TOKEN}`);
+  await page.click("#editor-button");
+  await page.getByText("This scene is written in C").waitFor();
+  await page.click("#apply");
+  await page.getByText("Not applied: this text lacks the scene's C code").waitFor();
+});
+
+test("renaming a setting changes its uses, and nothing else", () => {
+  const schema = readSchema(JSON.parse(skyburst("schema")) as JsonSchema);
+  const text = "settings: {a: 5, a-b: 1}\nemitters: [rate: $a-1 + $a-b * $width]\n";
+  const [item] = rootOf(schema, new SceneText(text)).key("settings")!.items;
+  assert.equal(rename(item, "z").text, text.replace("{a:", "{z:").replace("$a-1", "$z-1"));
+  assert.throws(() => rename(item, "width"), /means something else/);
+  assert.throws(() => rename(item, "my size"), /name is a letter/);
 });
 
 test("a guest's page loads nothing of the editor", async (t) => {

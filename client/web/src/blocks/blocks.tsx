@@ -3,6 +3,7 @@
 
 import { render } from "preact";
 import type { Viewport } from "../draw/viewport";
+import { standsForCode } from "../scene_text/native";
 import { SceneText } from "../scene_text/scene_text";
 import { childOf, plainName, sameName, type Path } from "../scene_text/value";
 import { served } from "../site/address";
@@ -92,6 +93,11 @@ export class Blocks {
   }
 
   private read(text: string): void {
+    if (standsForCode(text)) {
+      this.scene = undefined;
+      this.obstacle = "This scene is written in C, so it has no blocks. New starts one that has.";
+      return;
+    }
     try {
       this.scene = new SceneText(text);
     } catch (problem) {

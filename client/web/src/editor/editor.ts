@@ -2,6 +2,7 @@
 
 import type { Viewport } from "../draw/viewport";
 import type { RoomRequest, Asset, Reply, Welcome } from "../net/messages";
+import { standsForCode } from "../scene_text/native";
 import { counted, find, setText } from "../ui/dom";
 import { ask } from "../ui/notices";
 import { Code } from "./code";
@@ -269,6 +270,10 @@ export class Editor {
 
   private async apply(): Promise<void> {
     const { draft } = this;
+    if (standsForCode(this.code.text)) {
+      const why = "this text lacks the scene's C code. To do without that, delete its first line.";
+      return this.statusLines.say(`Not applied: ${why}`, "fault");
+    }
     let success = "Applied for everyone.";
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       if (draft.behind) success = "Applied for everyone, with the changes made meanwhile.";
