@@ -98,7 +98,7 @@ int sb_blocking_client_run(sb_blocking_client *client) {
                                      .on_open = on_open,
                                      .on_message = on_message,
                                      .on_outage = on_outage};
-    options.hello.token = sb_connection_token();
+    options.hello.token = client->hello.token ? client->hello.token : sb_connection_token();
     sb_error error;
     if (!sb_address_parse(&options.address, client->address, &error)) {
         return sb_complain(client->program, SB_EXIT_USAGE, "%s", error.message);

@@ -18,7 +18,7 @@ enum { SB_DEFAULT_TIMEOUT_S = 15 };
 typedef struct sb_blocking_client {
     const char *program; /* For messages. */
     const char *address; /* As the user wrote it, or NULL. */
-    sb_hello hello;      /* The token comes from the environment. */
+    sb_hello hello;      /* With no token, it has the environment's. */
 
     /* Sent in place of a hello, or NULL. */
     const sb_message *query;

@@ -31,7 +31,7 @@ static void become_server(const char **argv) {
 }
 
 /* In a process group of its own, so that Ctrl-C leaves it up until the figures are in. */
-static pid_t spawn(const char **argv, int output, int log) {
+static pid_t spawn(const char **argv, const char *admin_token, int output, int log) {
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 || getppid() != parent) {
@@ -40,6 +40,8 @@ static pid_t spawn(const char **argv, int output, int log) {
         setpgid(0, 0);
         dup2(output, STDOUT_FILENO);
         dup2(log, STDERR_FILENO);
+        unsetenv("SKYBURST_ADMIN_TOKEN_FILE");
+        setenv("SKYBURST_ADMIN_TOKEN", admin_token, true);
         become_server(argv);
     }
     return child;
@@ -63,11 +65,15 @@ static bool await_listening(sb_load_target *target, FILE *output) {
 
 static bool run_server(sb_load_target *target, const char **argv) {
     int ends[2];
+    sb_error error;
+    if (!sb_secret_make(target->admin_token, &error)) {
+        return complain("cannot start a server", error.message);
+    }
     target->server_log = tmpfile();
     if (!target->server_log || pipe2(ends, O_CLOEXEC) != 0) {
         return complain("cannot start a server", strerror(errno));
     }
-    pid_t child = spawn(argv, ends[1], fileno(target->server_log));
+    pid_t child = spawn(argv, target->admin_token, ends[1], fileno(target->server_log));
     FILE *output = child > 0 ? fdopen(ends[0], "r") : NULL;
     target->server = SB_MAX(child, 0);
     bool started = output || complain("cannot start a server", strerror(errno));
@@ -126,6 +132,7 @@ static bool ask(const sb_load_target *target, const char *from_room, sb_message 
     request->admin.room = target->address.room;
     return sb_blocking_client_run(
                &(sb_blocking_client){SB_LOAD_PROGRAM, address, .hello.paused = true,
+                                     .hello.token = target->server ? target->admin_token : NULL,
                                      .on_message = on_message, .user = request}) == SB_EXIT_DONE;
 }
 
@@ -156,14 +163,17 @@ static bool make_room(sb_load_target *target, const sb_load_plan *plan) {
     return target->made_room;
 }
 
+static bool start_show(const sb_load_target *target) {
+    sb_message start = sb_message_new(SB_MSG_START);
+    return ask(target, target->address.room, &start);
+}
+
 bool sb_load_target_open(sb_load_target *target, const sb_load_plan *plan) {
-    *target = (sb_load_target){0};
-    if (!plan->address) {
-        return start_server(target, plan);
-    }
-    target->token = sb_connection_token();
-    return sb_address_parse(&target->address, plan->address, NULL) &&
-           (!plan->scene || make_room(target, plan));
+    *target = (sb_load_target){.token = plan->address ? sb_connection_token() : NULL};
+    bool opened = plan->address ? sb_address_parse(&target->address, plan->address, NULL) &&
+                                      (!plan->scene || make_room(target, plan))
+                                : start_server(target, plan);
+    return opened && (!plan->starts_show || start_show(target));
 }
 
 void sb_load_target_close(sb_load_target *target) {

@@ -6,12 +6,14 @@
 #include <sys/types.h>
 
 #include "load/plan.h"
+#include "net/secret.h"
 
 typedef struct {
     sb_address address;
     const char *token;
     pid_t server; /* 0 unless it was started here. */
     FILE *server_log;
+    char admin_token[SB_SECRET_DIGITS + 1]; /* That server's. */
     bool made_room;
 } sb_load_target;
 

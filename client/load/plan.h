@@ -19,6 +19,7 @@ typedef struct {
     const char *scene;   /* NULL joins the room that is there. */
     sb_bytes source;     /* The scene's file, for a server that cannot read it; or empty. */
     sb_list assets;      /* Likewise, the sb_asset that it names. */
+    bool starts_show;    /* It would wait for a person or a date. */
     sb_texts settings;
     int64_t particles; /* -1 leaves the scene's own. */
     int64_t threads;   /* 0 leaves the server's own. */

@@ -38,6 +38,9 @@ static sb_load_result *try_plan(run *self, const sb_load_plan *plan) {
     if (opened && !measured) {
         sb_complain(SB_LOAD_PROGRAM, SB_EXIT_FAILED, "%s", error.message);
     }
+    if (measured && !result->peak_particles) {
+        sb_complain(SB_LOAD_PROGRAM, SB_EXIT_DONE, "warning: the room had no particles");
+    }
     sb_load_target_close(&target);
     self->count += measured;
     self->status = measured && !result->interrupted ? self->status : SB_EXIT_FAILED;

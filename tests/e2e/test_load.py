@@ -169,6 +169,20 @@ def test_it_waits_for_a_room_to_fill_and_reports_the_peak(tmp_path):
     assert 100 < result["particles"] < result["peak_particles"] == 150
 
 
+@pytest.mark.parametrize("starts", ["manual", "2999-01-01T00:00:00Z"])
+def test_a_show_that_would_wait_is_started(server, tmp_path, starts):
+    show = tmp_path / "show.yaml"
+    cues = "[{at: 0, shell: Gerb 100s}]"
+    show.write_text(f"version: 1\ninclude: bay\nshow: {{starts: '{starts}', cues: {cues}}}\n")
+    for address in [], [server.address]:
+        done = run("load", *address, "--scene", show, *BRIEF, env={"SKYBURST_TOKEN": ADMIN_TOKEN})
+        assert json.loads(done.stdout)["peak_particles"] > 0 and not done.stderr
+
+
+def test_an_empty_room_gets_a_warning(server):
+    assert "the room had no particles" in run("load", server.address, *BRIEF).stderr
+
+
 def test_a_scene_file_is_uploaded_to_a_server_that_is_there(server, sparse):
     words = ("load", server.address, "--scene", sparse.name, "--particles=500", *BRIEF)
     options = dict(env={"SKYBURST_TOKEN": ADMIN_TOKEN}, cwd=sparse.parent)
