@@ -94,8 +94,9 @@ static const sb_option options[] = {
     {"picture", SB_OPTION_TEXT, offsetof(flags, picture), "FILE",
      "For create: the PNG, JPEG or WebP that a photo room shows."},
     {"picture-to", SB_OPTION_TEXT, offsetof(flags, picture_to), "FILE",
-     "For source, and kept with N: write the scene's picture or other file to this new file, or "
-     "its several into this new folder."},
+     "For source, and kept with N: write the picture, song or sheet that the scene names to this "
+     "new "
+     "file, or several into this new folder."},
     {"at", SB_OPTION_TEXT, offsetof(flags, at), "TIME",
      "For start: when the show begins, as 23:58 or 2026-12-31T23:58:00+01:00. With no offset, it "
      "is in this machine's zone."},

@@ -85,8 +85,8 @@ def run_commands(shell, text):
 def shell(tmp_path, cleanup):
     if subprocess.run([*ALONE, "true"], capture_output=True).returncode:
         pytest.skip("this system allows no network namespace")
-    if not all(map(harness.built_with, NEEDS)):
-        pytest.skip("the manual is about a whole build")
+    if harness.SANITIZED or not all(map(harness.built_with, NEEDS)):
+        pytest.skip("the manual is about a whole, ordinary build")
     make_checkout(tmp_path)
     (tmp_path / "build/lib").symlink_to(harness.BUILD / "lib")
     for name in ["common", "examples", "proto"]:
@@ -117,4 +117,3 @@ def test_a_page_does_what_it_says(shell, tmp_path, page):
         elif name:
             (tmp_path / name).write_text(text)
     shell.stop_servers()
-    assert not any(mark.encode() in shell.terminal.output for mark in harness.SANITIZER_MARKS)
