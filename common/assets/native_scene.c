@@ -158,7 +158,11 @@ static bool check_definition(const sb_native_scene *scene, sb_error *error) {
 
 static sb_native_code *load(sb_bytes file, sb_error *error) {
     loaded *self = sb_alloc(1, sizeof *self);
-    if (!self ? !sb_fail_memory(error) : !sb_shared_object_open(&self->object, file, error)) {
+    if (!self) {
+        sb_fail_memory(error);
+        return NULL;
+    }
+    if (!sb_shared_object_open(&self->object, file, error)) {
         sb_free(self);
         return NULL;
     }
