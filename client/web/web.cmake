@@ -79,7 +79,7 @@ if(SKYBURST_TESTS)
     get_filename_component(name ${bundle} NAME_WE)
     add_test(NAME browser/${name} COMMAND ${SKYBURST_NODE} ${bundle})
     set_tests_properties(
-      browser/${name} PROPERTIES LABELS browser TIMEOUT 600 ENVIRONMENT
+      browser/${name} PROPERTIES LABELS browser TIMEOUT 600 PROCESSORS 2 ENVIRONMENT
       "SKYBURST_BUILD=${PROJECT_BINARY_DIR};SKYBURST_SOURCE=${PROJECT_SOURCE_DIR}")
   endforeach()
 endif()
