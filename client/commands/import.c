@@ -59,7 +59,7 @@ static int import(int argc, char **argv) {
     if (!scene) {
         return sb_run_complain(PROGRAM, &error);
     }
-    sb_run_warn(PROGRAM, scene);
+    sb_run_warn(PROGRAM, operands.items[0], scene);
     fputs(sb_scene_yaml(scene), stdout);
     sb_scene_release(scene);
     return SB_EXIT_DONE;

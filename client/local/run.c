@@ -68,10 +68,11 @@ int sb_run_refuse_choices(const char *program, const char *path, const sb_run_ch
                : SB_EXIT_DONE;
 }
 
-void sb_run_warn(const char *program, const sb_scene *scene) {
+void sb_run_warn(const char *program, const char *source, const sb_scene *scene) {
     sb_list warnings = sb_scene_warnings(scene);
     for (size_t i = 0; i < warnings.count; i++) {
-        sb_complain(program, SB_EXIT_DONE, "warning: %s", ((const char *const *)warnings.items)[i]);
+        sb_complain(program, SB_EXIT_DONE, "warning: %s: %s", source,
+                    ((const char *const *)warnings.items)[i]);
     }
 }
 
@@ -105,7 +106,7 @@ static int load(const char *program, const char *source, const sb_run_choice *ch
         return understood ? sb_run_complain(program, &error)
                           : sb_complain(program, SB_EXIT_USAGE, "%s", error.message);
     }
-    sb_run_warn(program, *scene);
+    sb_run_warn(program, source, *scene);
     return SB_EXIT_DONE;
 }
 

@@ -44,4 +44,4 @@ int sb_run_refuse_choices(const char *program, const char *path, const sb_run_ch
 
 /* Prints an error, placed or not, as above, and returns SB_EXIT_FAILED. */
 int sb_run_complain(const char *program, const sb_error *error);
-void sb_run_warn(const char *program, const sb_scene *scene);
+void sb_run_warn(const char *program, const char *source, const sb_scene *scene);

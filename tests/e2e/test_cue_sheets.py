@@ -129,6 +129,13 @@ def test_hours_that_a_spreadsheet_made_of_minutes_get_a_warning(imported: Import
     assert not imported("time,shell\n00:05:00,Ring\n00:05:01,Ring\n").stderr
 
 
+def test_a_warning_says_which_of_the_checked_files_it_is_about(tmp_path) -> None:
+    (tmp_path / "clean.csv").write_text("time,shell\n1,Ring\n")
+    (tmp_path / "noted.csv").write_text("time,shell,notes\n1,Ring,first\n")
+    (warning,) = run("check", "clean.csv", "noted.csv", cwd=tmp_path).stderr.splitlines()
+    assert "warning: noted.csv: line 1: " in warning
+
+
 FAULTS = [
     ("time,shell\n1,Ring\n\n2,Peoni\n", 4, 'did you mean "Peony"'),
     ('time,text\n9,"a\nb"\n1:75,c\n', 4, 'did you mean "2:15"'),
