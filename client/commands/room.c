@@ -10,6 +10,7 @@
 #include "base/time_text.h"
 #include "cli/blocking_client.h"
 #include "cli/player_list.h"
+#include "cli/print.h"
 #include "commands/subcommand.h"
 #include "platform/clock.h"
 #include "platform/file.h"
@@ -95,8 +96,7 @@ static const sb_option options[] = {
      "For create: the PNG, JPEG or WebP that a photo room shows."},
     {"picture-to", SB_OPTION_TEXT, offsetof(flags, picture_to), "FILE",
      "For source, and kept with N: write the picture, song or sheet that the scene names to this "
-     "new "
-     "file, or several into this new folder."},
+     "new file, or several into this new folder."},
     {"at", SB_OPTION_TEXT, offsetof(flags, at), "TIME",
      "For start: when the show begins, as 23:58 or 2026-12-31T23:58:00+01:00. With no offset, it "
      "is in this machine's zone."},
@@ -464,10 +464,7 @@ static int print_players(const request *asked, const sb_player_list *everyone) {
     } else {
         sb_player_list_write(everyone->players, asked->json, &out);
     }
-    fputs(sb_buffer_string(&out), stdout);
-    int status = out.failed ? sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory") : SB_EXIT_DONE;
-    sb_buffer_free(&out);
-    return status;
+    return sb_print_result(PROGRAM, &out);
 }
 
 static int report(const request *asked, const sb_reply *reply) {

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "cli/blocking_client.h"
+#include "cli/print.h"
 #include "commands/subcommand.h"
 #include "platform/json.h"
-#include "platform/log.h"
 #include "platform/options.h"
 
 enum { CELL_BYTES = 80 };
@@ -60,11 +60,7 @@ static void on_message(sb_blocking_client *client, const sb_message *message) {
     const bool *json = client->user;
     sb_buffer out = {0};
     (*json ? write_json : write_table)(&out, message->list.items, message->list.count);
-    fputs(sb_buffer_string(&out), stdout);
-    sb_blocking_client_end(client, out.failed
-                                       ? sb_complain(usage.program, SB_EXIT_FAILED, "out of memory")
-                                       : SB_EXIT_DONE);
-    sb_buffer_free(&out);
+    sb_blocking_client_end(client, sb_print_result(usage.program, &out));
 }
 
 static int run(int argc, char **argv) {

@@ -1,5 +1,6 @@
 /* `skyburst scenes`: lists the built-in scenes, or prints one. */
 #include "assets/scene_loader.h"
+#include "cli/print.h"
 #include "commands/subcommand.h"
 #include "local/run.h"
 #include "platform/log.h"
@@ -38,10 +39,7 @@ static int show(const char *name, bool whole) {
 static int print_reference(void) {
     sb_buffer page = {0};
     sb_reference_write(&page);
-    fputs(sb_buffer_string(&page), stdout);
-    int status = page.failed ? sb_complain(PROGRAM, SB_EXIT_FAILED, "out of memory") : SB_EXIT_DONE;
-    sb_buffer_free(&page);
-    return status;
+    return sb_print_result(PROGRAM, &page);
 }
 
 static int scenes(int argc, char **argv) {

@@ -1,8 +1,6 @@
 /* `skyburst schema`: prints the JSON Schema of scene files. */
-#include <stdio.h>
-
+#include "cli/print.h"
 #include "commands/subcommand.h"
-#include "platform/log.h"
 #include "platform/options.h"
 #include "reference/json_schema.h"
 
@@ -23,13 +21,7 @@ static int schema(int argc, char **argv) {
     }
     sb_buffer text = {0};
     sb_json_schema_write(&text);
-    status = text.failed ? sb_complain("skyburst schema", SB_EXIT_FAILED, "out of memory")
-                         : SB_EXIT_DONE;
-    if (!text.failed) {
-        fwrite(text.data, 1, text.size, stdout);
-    }
-    sb_buffer_free(&text);
-    return status;
+    return sb_print_result(usage.program, &text);
 }
 
 const sb_subcommand sb_subcommand_schema = {"schema", "Print the JSON Schema of scene files.",

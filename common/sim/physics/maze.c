@@ -337,8 +337,7 @@ const sb_updater_class sb_updater_maze = {
     &(const sb_schema){
         "maze",
         "A maze made from the room's seed, whose walls stop particles' centres at any speed. Its "
-        "exit "
-        "is on the right of its last cell. In 3D it runs through the whole depth.",
+        "exit is on the right of its last cell. In 3D it runs through the whole depth.",
         sizeof(maze_parameters),
         &(const maze_parameters){20, 15, .restitution = 1, .color = {170, 185, 210, 255},
                                  .speed = {8, 12}},
