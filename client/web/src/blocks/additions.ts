@@ -2,7 +2,7 @@
 
 import { SceneText } from "../scene_text/scene_text";
 import { childOf, sameName, type Value } from "../scene_text/value";
-import { freeName, KINDS, namesIn } from "./names";
+import { freeName, KINDS, namesIn, newNameIn } from "./names";
 import { endsOf, inSceneTime, printNumber, withEnds, type Measures } from "./numbers";
 import { isPart, type Definition, type Field, type Schema } from "./schema";
 import { rootOf, type Key } from "./tree";
@@ -23,12 +23,10 @@ export class Additions {
   addItem(list: Key, part?: Definition): SceneText {
     const { field } = list;
     if (part) return list.addItem(this.part(part));
-    const taken = list.items.map(({ name = "" }) => name);
-    const name = field.named ? freeName(list.record.definition.name, taken) : undefined;
     const item = this.item(field);
     const [top, owner, ...rest] = list.block.path;
     const isChild = top === KINDS && owner !== undefined && !rest.length && item instanceof Map;
-    if (!isChild || !list.record.key("kind")) return list.addItem(item, name);
+    if (!isChild || !list.record.key("kind")) return list.addItem(item, newNameIn(list));
     // A kind that made more of itself would never end.
     const kinds = namesIn(this.scene, KINDS);
     const other = kinds.filter((kind) => !sameName(kind, String(owner))).at(-1);

@@ -17,7 +17,7 @@ import { KINDS, namesIn } from "./names";
 import { endsOf, type Measures } from "./numbers";
 import { placesIn } from "./places";
 import { readSchema, type Field, type JsonSchema, type Schema } from "./schema";
-import { holdsBlocks, idOf, keysWithin, rootOf, type Block } from "./tree";
+import { holdsBlocks, idOf, isWithin, keysWithin, rootOf, type Block } from "./tree";
 
 /** The lists that an effect is made of, which stand first and are always there. */
 const SECTIONS = [KINDS, "emitters", "updaters", "tools"];
@@ -133,8 +133,8 @@ export class Blocks {
   private faultId(): string | undefined {
     const { root } = this;
     if (!root || !this.faultLine) return undefined;
-    const faulty = `${idOf(root.scene.pathAt(this.faultLine))}/`;
-    const leadsThere = ({ path }: { path: Path }) => faulty.startsWith(`${idOf(path)}/`);
+    const faulty = idOf(root.scene.pathAt(this.faultLine));
+    const leadsThere = ({ path }: { path: Path }) => isWithin(faulty, idOf(path));
     const key = [...keysWithin(root, leadsThere)].filter(leadsThere).at(-1);
     return ((key?.field.list && holdsBlocks(key.field) && key.items.find(leadsThere)) || key)?.id;
   }
@@ -154,9 +154,7 @@ export class Blocks {
   /** The element of that id or, if it has gone, of what held it. */
   private nearest(id: string): HTMLElement {
     const all = [...this.element.querySelectorAll<HTMLElement>("[data-id]")];
-    return (
-      all.filter(({ dataset }) => `${id}/`.startsWith(`${dataset.id}/`)).at(-1) ?? this.element
-    );
+    return all.filter(({ dataset }) => isWithin(id, dataset.id)).at(-1) ?? this.element;
   }
 
   private focus(id: string): void {

@@ -7,12 +7,12 @@ import { printFlow, type Value } from "../scene_text/value";
 import { cssOf, readColor } from "./colors";
 import { useEditing, type Editing } from "./context";
 import { Icon, Tool, ValueInput } from "./inputs";
-import { freeName, rename } from "./names";
+import { newNameIn, rename } from "./names";
 import { pick } from "./picker";
 import { isInSky } from "./places";
 import { Ramp } from "./ramp";
 import { isPart, partsOf, plainHelp, type Field } from "./schema";
-import { holdsBlocks, idOf, opensAtFirst, type Block, type Item, type Key } from "./tree";
+import { holdsBlocks, idOf, isWithin, opensAtFirst, type Block, type Item, type Key } from "./tree";
 
 /** A longer list shows so many more items at a time. */
 const PAGE = 50;
@@ -21,7 +21,6 @@ const FEW_KEYS = 6;
 const SUMMARY_LENGTH = 120;
 
 const itemId = (list: Key, step: string | number) => idOf([list.id, step]);
-const isFull = ({ items, field }: Key) => items.length >= (field.limit ?? Infinity);
 
 function nounOf(list: Key): string {
   const { field } = list;
@@ -48,8 +47,7 @@ async function addItem({ edit, additions, folding }: Editing, list: Key): Promis
       )
     : undefined;
   if (isPart(field) && !part) return;
-  const taken = items.map(({ name = "" }) => name);
-  const id = itemId(list, field.named ? freeName(nounOf(list), taken) : items.length);
+  const id = itemId(list, newNameIn(list) ?? items.length);
   folding.reveal(id);
   edit(() => additions.addItem(list, part), { focus: id });
 }
@@ -86,13 +84,8 @@ function actsOn(item: Item, { edit, folding }: Editing) {
       edit(() => item.moveTo(place), { focus: idAt(item, place) });
     },
     copy: () => {
-      if (isFull(list)) return;
-      const name = list.field.named
-        ? freeName(
-            item.name!,
-            items.map((each) => each.name!),
-          )
-        : undefined;
+      if (list.isFull) return;
+      const name = newNameIn(list, item.name);
       reorder([...items.slice(0, index + 1), undefined, ...items.slice(index + 1)]);
       edit(() => item.copy(name), { focus: itemId(list, name ?? index + 1) });
     },
@@ -151,7 +144,7 @@ function Card({ item, dragged }: CardProps): JSX.Element {
   const isOpen = editing.folding.isOpen(id, opensAtFirst(item));
   const { name, help } = block.definition;
   const title = list.field.named ? item.name! : isPart(list.field) ? name : `${name} ${index + 1}`;
-  const isAtFault = `${editing.faultId}/`.startsWith(`${id}/`);
+  const isAtFault = isWithin(editing.faultId, id);
   const mark = markOf(block);
   const toggle = () => {
     editing.folding.set(id, !isOpen);
@@ -223,7 +216,7 @@ function Card({ item, dragged }: CardProps): JSX.Element {
             disabled={index === list.items.length - 1}
             run={() => moveTo(index + 1)}
           />
-          <Tool icon="copy" label={`Copy ${title}`} disabled={isFull(list)} run={copy} />
+          <Tool icon="copy" label={`Copy ${title}`} disabled={list.isFull} run={copy} />
           <Tool icon="remove" label={`Remove ${title}`} run={remove} />
         </span>
       </header>
@@ -261,7 +254,7 @@ function Cards({ list }: { list: Key }): JSX.Element {
           class="add"
           aria-label={`Add to ${name}`}
           title={plainHelp(help)}
-          disabled={isFull(list)}
+          disabled={list.isFull}
           onClick={() => void addItem(editing, list)}
         >
           <Icon name="add" />
@@ -305,7 +298,7 @@ function Values({ list }: { list: Key }): JSX.Element {
       <button
         class="add"
         aria-label={`Add to ${field.name}`}
-        disabled={isFull(list)}
+        disabled={list.isFull}
         onClick={() => edit(add, { focus: itemId(list, items.length) })}
       >
         <Icon name="add" />
@@ -328,7 +321,7 @@ function Row({ row }: { row: Key }): JSX.Element {
   };
   // A list of records may be the name of the file that holds it.
   const asText: Field = holdsBlocks(field) ? { ...field, type: "text" } : field;
-  const isAtFault = `${faultId}/`.startsWith(`${id}/`);
+  const isAtFault = isWithin(faultId, id);
   return (
     <div
       class={`row ${value === undefined ? "unset" : ""} ${isAtFault ? "at-fault" : ""}`}
@@ -371,7 +364,7 @@ function Record({ record }: { record: Key }): JSX.Element {
   };
   return (
     <section
-      class={`block ${`${faultId}/`.startsWith(`${id}/`) ? "at-fault" : ""}`}
+      class={`block ${isWithin(faultId, id) ? "at-fault" : ""}`}
       role="group"
       aria-label={field.name}
       data-id={id}

@@ -2,7 +2,7 @@
 
 import type { Color } from "../draw/model";
 import type { Value } from "../scene_text/value";
-import { endsOf } from "./numbers";
+import { endsOf, middleOf } from "./numbers";
 
 const OPACITY = /^(.*\S)\s+([\d.]+)%$/;
 
@@ -25,7 +25,7 @@ export function readColor(value: Value): Color | undefined {
     const ends = value.map((channel) =>
       typeof channel === "string" ? endsOf(channel) : undefined,
     );
-    const [red, green, blue, alpha = 255] = ends.map((it) => (it ? (it[0] + it.at(-1)!) / 2 : NaN));
+    const [red, green, blue, alpha = 255] = ends.map((it) => (it ? middleOf(it) : NaN));
     const color: Color = [red, green, blue, alpha];
     return color.every(Number.isFinite) ? color : undefined;
   }

@@ -1,5 +1,7 @@
 // Which cards are open. A card's id is its path, so this follows items as their places change.
 
+import { isWithin } from "./tree";
+
 export class Folding {
   private chosen = new Map<string, boolean>();
 
@@ -20,7 +22,7 @@ export class Folding {
   /** Each pair is a card's old id and its new one, or none if it has gone. */
   follow(moves: [string, string | undefined][]): void {
     const entries = [...this.chosen].flatMap(([id, open]): [string, boolean][] => {
-      const [from = "", to] = moves.find(([old]) => `${id}/`.startsWith(`${old}/`)) ?? ["", ""];
+      const [from = "", to] = moves.find(([old]) => isWithin(id, old)) ?? ["", ""];
       return to === undefined ? [] : [[to + id.slice(from.length), open]];
     });
     this.chosen = new Map(entries);

@@ -6,7 +6,7 @@ import type { Vec } from "../draw/model";
 import type { Viewport } from "../draw/viewport";
 import { KeyedChildren, make } from "../ui/dom";
 import type { Editing } from "./context";
-import { endsOf, roundTo, shifted, stepFor } from "./numbers";
+import { endsOf, middleOf, roundTo, shifted, stepFor } from "./numbers";
 import type { Place } from "./places";
 
 const KEY_PIXELS = 2;
@@ -61,17 +61,17 @@ class Handle {
     const { width = 0, depth = 0 } = viewport.camera?.sceneInfo ?? {};
     const { texts } = this.place;
     const absent = texts[0] === undefined ? [width / 2, 0, depth / 2] : [0, 0, 0];
-    const at = absent.map((usual, axis) => this.middleOf(texts[axis]) ?? usual) as Vec;
+    const at = absent.map((usual, axis) => this.coordinateOf(texts[axis]) ?? usual) as Vec;
     if (at.every(Number.isFinite)) this.at = at;
     const pixel = this.at && viewport.pixelOf(this.at);
     this.element.hidden = !pixel?.scale;
     if (pixel) this.element.style.translate = `${pixel.x}px ${pixel.y}px`;
   }
 
-  private middleOf(text?: string): number | undefined {
+  private coordinateOf(text?: string): number | undefined {
     if (text === undefined) return undefined;
     const ends = endsOf(text);
-    return ends ? (ends[0] + ends[ends.length - 1]) / 2 : (this.host.valueOf(text) ?? NaN);
+    return ends ? middleOf(ends) : (this.host.valueOf(text) ?? NaN);
   }
 
   /** By CSS pixels, from where it stood with those texts. */

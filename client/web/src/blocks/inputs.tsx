@@ -7,7 +7,7 @@ import { printFlow, sameName, type Value } from "../scene_text/value";
 import { cssOf, hexOf, percentOf, readColor, withOpacity, withPercent } from "./colors";
 import { useEditing } from "./context";
 import { sourceOfNames } from "./names";
-import { endsOf, inSceneTime, roundTo, scaleFor, withEnds } from "./numbers";
+import { endsOf, inSceneTime, middleOf, roundTo, scaleFor, withEnds } from "./numbers";
 import type { Field } from "./schema";
 
 export interface InputProps {
@@ -112,9 +112,9 @@ function NumberInput(props: InputProps & { axis?: number }): JSX.Element {
     );
   };
   const toggle = () => {
-    const [first, last] = [ends![0], ends![ends!.length - 1]];
-    const spread = [-1, 1].map((way) => first + (way * (high - low)) / 20);
-    const next = ends!.length > 1 ? [(first + last) / 2] : spread;
+    const middle = middleOf(ends!);
+    const spread = [-1, 1].map((way) => middle + (way * (high - low)) / 20);
+    const next = ends!.length > 1 ? [middle] : spread;
     change(
       withEnds(
         "",

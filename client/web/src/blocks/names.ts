@@ -3,7 +3,7 @@
 import type { SceneText } from "../scene_text/scene_text";
 import { plainName, sameName, valueAt, type Path, type Value } from "../scene_text/value";
 import type { Field } from "./schema";
-import { idOf, keysWithin, rootOf, type Item } from "./tree";
+import { idOf, keysWithin, rootOf, type Item, type Key } from "./tree";
 
 export const KINDS = "kinds";
 const SETTINGS = "settings";
@@ -27,6 +27,12 @@ export function freeName(wanted: string, taken: string[]): string {
   let name = wanted;
   for (let number = 2; isTaken(name); number++) name = `${stem}${number}`;
   return name;
+}
+
+/** For one more item of a list, if its items have names. */
+export function newNameIn(list: Key, wanted = list.record.definition.name): string | undefined {
+  const taken = list.items.map(({ name = "" }) => name);
+  return list.field.named ? freeName(wanted, taken) : undefined;
 }
 
 function* textsWithin(value: Value, path: Path): Generator<[Path, string]> {

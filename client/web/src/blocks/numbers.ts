@@ -28,6 +28,8 @@ export function endsOf(text: string): number[] | undefined {
   return ends[form].every(Number.isFinite) ? ends[form].sort((a, b) => a - b) : undefined;
 }
 
+export const middleOf = (ends: number[]) => (ends[0] + ends[ends.length - 1]) / 2;
+
 /** In the form that `like` has. */
 export function withEnds(like: string, ends: number[]): string {
   const [low, high] = [Math.min(...ends), Math.max(...ends)];

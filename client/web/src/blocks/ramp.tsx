@@ -75,7 +75,7 @@ export function Ramp({ ramp }: { ramp: Key }): JSX.Element {
   };
   /** Without a place, stops that are evenly spaced stay so. */
   const add = (at?: number) => {
-    if (items.length >= (field.limit ?? Infinity)) return;
+    if (ramp.isFull) return;
     const index = at === undefined ? chosen + 1 : places.filter((place) => place <= at).length;
     const [before, after] = [Math.max(index - 1, 0), Math.min(index, items.length - 1)];
     const place = roundTo(at ?? (places[before] + (places[index] ?? 1)) / 2, STEP);

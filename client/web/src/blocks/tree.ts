@@ -9,6 +9,10 @@ const UNKNOWN: Definition = { name: "", help: "The server does not know this nam
 
 export const idOf = (path: Path) => path.map((step) => plainName(String(step))).join("/");
 
+/** Whether an id is `outer`, or that of something in it. */
+export const isWithin = (id: string | undefined, outer: string | undefined) =>
+  `${id}/`.startsWith(`${outer}/`);
+
 /** A record, a generator or an updater. */
 export class Block {
   constructor(
@@ -118,6 +122,10 @@ export class Key {
   /** Where it is a list. */
   get items(): Item[] {
     return (this.listed ??= this.listItems());
+  }
+
+  get isFull(): boolean {
+    return this.items.length >= (this.field.limit ?? Infinity);
   }
 
   private listItems(): Item[] {
