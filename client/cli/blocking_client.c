@@ -5,7 +5,7 @@
 enum { MOST_GAPS = 3 }; /* In a row. */
 
 void sb_blocking_client_end(sb_blocking_client *client, int status) {
-    sb_connection_close(client->connection);
+    (client->leaves ? sb_connection_leave : sb_connection_close)(client->connection);
     client->connection = NULL;
     client->status = status;
     uv_timer_stop(&client->timer);

@@ -32,6 +32,8 @@ typedef struct sb_blocking_client {
      * answers pings is no outage. */
     double timeout_s;
 
+    bool leaves; /* End with sb_connection_leave, since more connections follow at once. */
+
     uv_timer_t timer;
     sb_connection *connection; /* While it runs. */
     sb_follower *follower;     /* With on_frame. */

@@ -227,8 +227,8 @@ void sb_bot_start(sb_bot *bot, bool verifies) {
     }
 }
 
-void sb_bot_stop(sb_bot *bot) {
-    sb_connection_close(bot->connection);
+void sb_bot_stop(sb_bot *bot, bool leaves) {
+    (leaves ? sb_connection_leave : sb_connection_close)(bot->connection);
     sb_follower_free(bot->follower);
     sb_free(bot->inputs);
     *bot = (sb_bot){0};

@@ -70,7 +70,9 @@ typedef struct {
 } sb_bot;
 
 void sb_bot_start(sb_bot *bot, bool verifies);
-void sb_bot_stop(sb_bot *bot); /* Accepts one that never started. */
+
+/* Accepts one that never started. With `leaves`, it ends by sb_connection_leave. */
+void sb_bot_stop(sb_bot *bot, bool leaves);
 
 /* Does what the script says is due; call it every few milliseconds. */
 void sb_bot_act(sb_bot *bot, uint64_t now_ns);

@@ -130,10 +130,10 @@ static bool ask(const sb_load_target *target, const char *from_room, sb_message 
     char host[SB_ADDRESS_TEXT], address[sizeof host + sizeof target->address.room];
     snprintf(address, sizeof address, "%s/%s", sb_address_text(&target->address, host), from_room);
     request->admin.room = target->address.room;
-    return sb_blocking_client_run(
-               &(sb_blocking_client){SB_LOAD_PROGRAM, address, .hello.paused = true,
-                                     .hello.token = target->server ? target->admin_token : NULL,
-                                     .on_message = on_message, .user = request}) == SB_EXIT_DONE;
+    return sb_blocking_client_run(&(sb_blocking_client){
+               SB_LOAD_PROGRAM, address, .hello.paused = true,
+               .hello.token = target->server ? target->admin_token : NULL, .on_message = on_message,
+               .user = request, .leaves = true}) == SB_EXIT_DONE;
 }
 
 /* It is temporary, so the server closes it even if the tester is killed. */

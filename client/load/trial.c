@@ -175,7 +175,6 @@ static void sum_up(trial *self, moment from, moment to, sb_load_result *result) 
     result->own_cpu_percent = 100 * ratio((double)(to.cpu_ns - from.cpu_ns), wall_ns);
     result->own_busy_percent = 100 - 100 * ratio((double)(to.idle_ns - from.idle_ns), wall_ns);
     result->bottleneck = result->own_busy_percent >= BOTTLENECK_PERCENT;
-    result->interrupted = self->interrupted;
 }
 
 static void describe_setting(trial *self, sb_list settings, sb_load_result *result) {
@@ -260,17 +259,20 @@ static void open_handles(trial *self) {
         uv_signal_init(&self->loop, &self->signals[i]);
         uv_signal_start(&self->signals[i], on_signal, stop_signals[i]);
         self->signals[i].data = self;
+        uv_unref((uv_handle_t *)&self->signals[i]);
     }
 }
 
+/* A server that outlasts the trial must close too, or it would count these bots in the next. */
 static void close_handles(trial *self) {
     for (size_t i = 0; i < self->started; i++) {
-        sb_bot_stop(&self->bots[i]);
+        sb_bot_stop(&self->bots[i], self->crowd.plan->address && !self->interrupted);
     }
+    uv_close((uv_handle_t *)&self->step, NULL);
+    uv_run(&self->loop, UV_RUN_DEFAULT);
     for (size_t i = 0; i < SB_COUNT(stop_signals); i++) {
         uv_close((uv_handle_t *)&self->signals[i], NULL);
     }
-    uv_close((uv_handle_t *)&self->step, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);
     if (self->shows_progress) {
@@ -302,6 +304,7 @@ bool sb_trial_run(const sb_load_plan *plan, const sb_address *address, const cha
         open_handles(&self);
         measured = measure(&self, result, error);
         close_handles(&self);
+        result->interrupted = self.interrupted;
     }
     sb_free(self.bots);
     sb_pool_free(pool);

@@ -42,7 +42,7 @@ bool sb_verification_agrees(const sb_frame *plain, const sb_frame *decoded) {
 }
 
 static void disconnect(plain_viewer *self) {
-    sb_connection_close(self->connection);
+    sb_connection_leave(self->connection);
     self->connection = NULL;
     self->done = true;
 }

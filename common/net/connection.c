@@ -17,6 +17,7 @@ enum {
     ANSWER_BEATS = 60,
     FIRST_RETRY_MS = 100,
     LONGEST_RETRY_MS = 2000,
+    LEAVING_MS = 10000,
     MOST_REDIRECTS = 8,
 };
 
@@ -32,7 +33,7 @@ struct sb_connection {
     sb_buffer pass; /* A token that the server has given it to come back with. */
     uint64_t ping_sent_ns, round_trip_ns;
     unsigned failures, redirects, silent_beats, waiting_beats;
-    bool open, joined, switching, held;
+    bool open, joined, switching, held, leaving;
 };
 
 static void dial(uv_timer_t *timer);
@@ -93,9 +94,14 @@ static void go_down(sb_connection *connection, sb_code code, const char *cause) 
 }
 
 static void on_lost(void *user, const char *reason, bool garbled) {
+    sb_connection *connection = user;
+    if (connection->leaving) {
+        sb_connection_close(connection);
+        return;
+    }
     sb_error cause;
     sb_fail(&cause, garbled ? "not a Skyburst server's answer (%s)" : "%s", reason);
-    go_down(user, SB_CODE_NONE, cause.message);
+    go_down(connection, SB_CODE_NONE, cause.message);
 }
 
 const char *sb_connection_shown_token(sb_connection *connection) {
@@ -306,6 +312,19 @@ void sb_connection_close(sb_connection *connection) {
     if (connection) {
         hang_up(connection);
         uv_close((uv_handle_t *)&connection->timer, destroy);
+    }
+}
+
+static void stop_waiting(uv_timer_t *timer) {
+    sb_connection_close(SB_CONTAINER(timer, sb_connection, timer));
+}
+
+void sb_connection_leave(sb_connection *connection) {
+    if (connection && connection->socket && sb_socket_shut(connection->socket)) {
+        connection->leaving = true;
+        uv_timer_start(&connection->timer, stop_waiting, LEAVING_MS, 0);
+    } else {
+        sb_connection_close(connection);
     }
 }
 

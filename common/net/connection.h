@@ -53,6 +53,10 @@ sb_connection *sb_connection_open(uv_loop_t *loop, const sb_connection_options *
 /* No callback follows. The memory goes when the loop next runs. Accepts NULL. */
 void sb_connection_close(sb_connection *connection);
 
+/* Likewise, but the loop has work until the server has closed its side too, for 10 s at most. From
+ * then on the connection counts in none of the server's limits. */
+void sb_connection_leave(sb_connection *connection);
+
 /* False, with nothing sent, while there is no socket or the server has megabytes yet to read.
  * What a `view` changes also holds after a reconnection. */
 bool sb_connection_send(sb_connection *connection, const sb_message *message);

@@ -11,12 +11,13 @@ struct sb_socket {
     uv_loop_t *loop;
     uv_getaddrinfo_t lookup;
     uv_connect_t connecting;
+    uv_shutdown_t shutting;
     uv_tcp_t tcp;
     struct addrinfo *found, *candidate;
     sb_splitter splitter;
     enum { LOOKING_UP, DIALLING, OPEN, SOCKET_CLOSING, FAILED } state;
     int failure; /* Why the last candidate did not connect. */
-    bool closed, held, heard, has_spoken;
+    bool closed, shut, held, heard, has_spoken;
 };
 
 typedef struct {
@@ -76,7 +77,7 @@ static void deliver(sb_socket *socket, sb_bytes input) {
         return;
     }
     socket->has_spoken = true;
-    while (!socket->closed) {
+    while (!socket->closed && !socket->shut) {
         sb_bytes body;
         sb_error error;
         sb_code code = sb_splitter_next(&socket->splitter, &input, &body, &error);
@@ -92,7 +93,7 @@ static void deliver(sb_socket *socket, sb_bytes input) {
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     sb_socket *socket = SB_CONTAINER(stream, sb_socket, tcp);
-    if (size > 0) {
+    if (size > 0 && !socket->shut) {
         socket->heard = true;
         deliver(socket, (sb_bytes){(const uint8_t *)buffer->base, (size_t)size});
     } else if (size < 0) {
@@ -172,6 +173,15 @@ void sb_socket_close(sb_socket *socket) {
     } else if (socket->state != SOCKET_CLOSING) {
         close_socket(socket);
     }
+}
+
+bool sb_socket_shut(sb_socket *socket) {
+    if (socket->state != OPEN || uv_shutdown(&socket->shutting, stream_of(socket), NULL) < 0) {
+        return false;
+    }
+    socket->shut = true;
+    sb_socket_hold(socket, false);
+    return true;
 }
 
 /* A failed write is left for the reader to find, since the server's reason may yet be unread. */

@@ -26,6 +26,10 @@ sb_socket *sb_socket_open(uv_loop_t *loop, const sb_address *address,
                           const sb_socket_handlers *handlers, void *user);
 void sb_socket_close(sb_socket *socket); /* No handler follows. Accepts NULL. */
 
+/* Tells the server that nothing more will come, and drops what it still sends: only on_lost
+ * follows. False if the socket is not open. */
+bool sb_socket_shut(sb_socket *socket);
+
 /* False before the socket is open, and while too much is queued. */
 bool sb_socket_send(sb_socket *socket, sb_bytes body);
 

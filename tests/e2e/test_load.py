@@ -2,6 +2,7 @@
 
 import json
 import resource
+import select
 import signal
 import struct
 import time
@@ -42,11 +43,9 @@ def test_skipped_frames_and_bytes_are_counted_exactly_and_held_to_a_limit(start_
     load = spawn("load", mock.address, "--encoding=plain", "--max-skipped=74", *BRIEF)
     peer = mock.welcome()
     tick = 0
-    try:
-        while peer.receive():  # Each of its messages is answered with one frame in four.
-            peer.send_bytes(plain_frame(tick := tick + 4))
-    except BrokenPipeError:
-        pass
+    while peer.receive():  # Each of its messages is answered with one frame in four.
+        peer.send_bytes(plain_frame(tick := tick + 4))
+    peer.close()
     out, said = load.communicate(timeout=PATIENCE)
     result = json.loads(out)
     assert result["skipped_percent"] == 75 and result["particles"] == 10
@@ -148,6 +147,36 @@ def test_a_search_that_the_server_ends_is_drawn(start_server, tmp_path):
     assert (result["max"], result["peak_particles"], result["limit"]) == (3, 100, "server")
     marks = ElementTree.parse(tmp_path / "sweep.svg").findall(".//{*}circle")
     assert {"fill" in mark.attrib for mark in marks} == {True, False}
+
+
+def test_each_step_of_a_sweep_waits_until_the_server_has_closed_the_last_ones_connections(
+    start_mock, spawn
+):
+    mock = start_mock()
+    sweep = ("--sweep=10,20", "--settle=0", "--seconds=0.1")
+    load = spawn("load", mock.address, *sweep, env={"SKYBURST_TOKEN": ADMIN_TOKEN})
+
+    def close_late(peer):
+        while peer.receive():
+            pass
+        peer.send_bytes(bytes(32 << 20))  # More than sockets hold: only a reader takes it all.
+        assert not select.select([mock.listener], [], [], 0)[0]
+        peer.close()
+
+    def answer(request):
+        admin = mock.welcome(role="admin")
+        admin.expect(request)
+        admin.send("reply", ok=True)
+        close_late(admin)
+
+    for first_to_close in 0, -1:
+        answer("create")
+        peers = [mock.welcome(encoding="delta"), mock.welcome()]  # The second is for verifying.
+        peers[1].send_bytes(plain_frame(-1000))
+        close_late(peers.pop(first_to_close))
+        close_late(peers.pop())
+        answer("close")
+    assert load.wait(PATIENCE) == 0
 
 
 def test_a_search_that_runs_out_of_descriptors_blames_the_tester(server):
