@@ -14,20 +14,23 @@ static const char *path_in(const char *folder, char out[PATH_MAX]) {
     return out;
 }
 
+bool sb_play_token_file_parse(const char *text, sb_play_token *token) {
+    char serial[20];
+    return sscanf(text, "%32[0-9a-f] %64[0-9a-f] %16[0-9]", token->token, token->replaces,
+                  serial) == 3 &&
+           strlen(token->token) == SB_NEW_TOKEN_DIGITS &&
+           strlen(token->replaces) == SB_DIGEST_TEXT - 1 && sb_text_integer(serial, &token->serial);
+}
+
 bool sb_play_token_file_read(const char *folder, sb_play_token *token, sb_error *error) {
-    char path[PATH_MAX], serial[20];
+    char path[PATH_MAX];
     *token = (sb_play_token){0};
     if (access(path_in(folder, path), F_OK) != 0 && errno == ENOENT) {
         return true;
     }
     sb_buffer text = {0};
     bool is_read = sb_file_read(path, SB_KIB, &text, error);
-    bool is_whole = is_read &&
-                    sscanf(sb_buffer_string(&text), "%32[0-9a-f] %64[0-9a-f] %16[0-9]",
-                           token->token, token->replaces, serial) == 3 &&
-                    strlen(token->token) == SB_NEW_TOKEN_DIGITS &&
-                    strlen(token->replaces) == SB_DIGEST_TEXT - 1 &&
-                    sb_text_integer(serial, &token->serial);
+    bool is_whole = is_read && sb_play_token_file_parse(sb_buffer_string(&text), token);
     sb_buffer_free(&text);
     return is_whole ||
            (is_read &&

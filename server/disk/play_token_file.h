@@ -4,6 +4,8 @@
 
 #include "context/play_token.h"
 
+bool sb_play_token_file_parse(const char *text, sb_play_token *token);
+
 /* With no file, `token` is zeroed. */
 bool sb_play_token_file_read(const char *folder, sb_play_token *token, sb_error *error);
 
