@@ -346,6 +346,16 @@ test("a range of colours can be typed, and channels that vary are not made one",
   await field.nth(1).waitFor();
 });
 
+test("a range narrower than its slider's step becomes its own middle", async (t) => {
+  const scene = (drag: string) =>
+    `version: 1\nkinds:\n  dot:\n    updaters: [drag: {rate: ${drag}}]\n`;
+  const [, page] = await openEditor(t, scene("0.001..0.002"));
+  const folded = page.locator("#blocks .fold[aria-expanded=false]");
+  while (await folded.count()) await folded.first().click();
+  await new Card(page).press("Make rate a range");
+  await becomes(page, scene("0.0015"));
+});
+
 test("a scene in C has no blocks, and its text alone is not applied", async (t) => {
   const [source, code] = [folder("SKYBURST_SOURCE"), join(scratch, "comet.so")];
   const flags = ["-shared", "-fPIC", `-I${source}/common/include`, "-o", code];

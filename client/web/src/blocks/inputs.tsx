@@ -113,14 +113,9 @@ function NumberInput(props: InputProps & { axis?: number }): JSX.Element {
   };
   const toggle = () => {
     const middle = middleOf(ends!);
-    const spread = [-1, 1].map((way) => middle + (way * (high - low)) / 20);
-    const next = ends!.length > 1 ? [middle] : spread;
-    change(
-      withEnds(
-        "",
-        next.map((end) => clamp(roundTo(end, step), low, high)),
-      ),
-    );
+    const endToward = (way: number) =>
+      clamp(roundTo(middle + (way * (high - low)) / 20, step), Math.min(low, middle), high);
+    change(withEnds("", ends!.length > 1 ? [middle] : [-1, 1].map(endToward)));
   };
   return (
     <span class="number">
@@ -191,7 +186,10 @@ function OneColor({ label, value, change }: InputProps): JSX.Element {
     /^[^(]*,/.test(typed) ? typed.split(",").map((it) => it.trim()) : typed;
   return (
     <>
-      <span class="swatch" style={{ "--color": color ? cssOf(color) : "transparent" }}>
+      <span
+        class={color ? "swatch" : "swatch unknown"}
+        style={color && { "--color": cssOf(color) }}
+      >
         <input
           type="color"
           aria-label={`${label} picker`}
