@@ -1,6 +1,8 @@
 /* The file that keeps a replaced play token. */
 #include "fuzz/fuzz.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "disk/play_token_file.h"
 
