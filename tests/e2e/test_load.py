@@ -94,11 +94,16 @@ def test_frames_are_still_compared_when_the_node_that_was_named_is_gone(server, 
     assert json.loads(load.communicate(timeout=PATIENCE)[0])["compared_frames"] > 0
 
 
-def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck():
-    # Each frame is made once and decoded eight times, so the tester is the slower on any machine.
-    room = ("--particles=300000", "--set=rate=240", "--viewers=8", "--verify=8")
-    done = run("load", *room, *BRIEF, status=None)
-    assert json.loads(done.stdout)["bottleneck"] and "the tester was the bottleneck" in done.stderr
+def test_a_tester_that_cannot_keep_up_says_that_it_was_the_bottleneck(start_mock, spawn):
+    mock = start_mock()
+    load = spawn("load", mock.address, "--encoding=plain", *BRIEF)
+    peer = mock.welcome()
+    frames = plain_frame(0) * 50_000  # The kernel holds megabytes, so the tester never waits.
+    while not select.select([peer.socket], [], [], 0)[0] or peer.socket.recv(1 << 20):
+        peer.send_bytes(frames)
+    peer.close()
+    out, said = load.communicate(timeout=PATIENCE)
+    assert json.loads(out)["bottleneck"] and "the tester was the bottleneck" in said
 
 
 def test_with_the_admin_token_it_makes_a_room_and_closes_it_on_ctrl_c(server, spawn):
