@@ -157,6 +157,8 @@ def test_suspending_takes_the_picture_away_until_fg(cleanup: ExitStack, tmp_path
     terminal.type("fg\n")
     sees_disc(terminal, 0, 101, 203, 12)
     terminal.wait(lambda: terminal.modes()[1016])
+    terminal.type("q")
+    terminal.wait(terminal.is_restored)
 
 
 def test_a_slow_link_gets_coarser_pictures_and_no_backlog(play: Play) -> None:
